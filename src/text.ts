@@ -1,0 +1,28 @@
+/** The first `length` UTF-16 units of `text`, or one fewer where that would split a character. */
+export function head(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** The last `length` UTF-16 units of `text`, or one fewer where that would split a character. */
+export function tail(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(text.length - length).replace(/^[\udc00-\udfff]/, "");
+}
+
+/** Keeps both ends of a long text, where commands print what they do and how it went. */
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const start = head(text, Math.floor(length / 2));
+  const end = tail(text, Math.floor(length / 2));
+  return `${start}\n[… ${text.length - start.length - end.length} characters left out …]\n${end}`;
+}
+
+/** `text` on one line of at most `length` characters. */
+export function oneLine(text: string, length: number): string {
+  const line = text.replace(/\s+/g, " ").trim();
+  return line.length <= length ? line : `${head(line, length - 1)}…`;
+}
+
+/** Decodes a file that a person saved as UTF-8, with or without a byte order mark. */
+export function decode(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
