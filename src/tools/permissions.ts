@@ -1,0 +1,68 @@
+import { type Effect, effectsOf } from "./shell-commands.ts";
+import { matches, mightMatch } from "./wildcards.ts";
+
+export interface PermissionRule {
+  /** A glob for the tool's name. */
+  tool: string;
+  /** A glob for what the call acts on, in which `*` also matches slashes and spaces. Without one, any call matches. */
+  match?: string;
+  action: "allow" | "ask" | "deny";
+}
+
+export interface Verdict {
+  action: PermissionRule["action"];
+  /** The rule that decided; absent when the fallback did. */
+  rule?: PermissionRule;
+}
+
+const STRICTNESS = { allow: 0, ask: 1, deny: 2 };
+
+/**
+ * The first rule that matches any of a call's subjects decides. With `shell`, a subject is a bash command line:
+ * each command in it is judged that way, and the strictest verdict holds.
+ */
+export function decide(
+  rules: readonly PermissionRule[],
+  call: { tool: string; subjects: readonly string[]; shell?: boolean },
+  fallback: "allow" | "ask",
+): Verdict {
+  const relevant = rules.filter((rule) => matches(rule.tool, call.tool));
+  const effects = call.shell && relevant.length > 0 ? call.subjects.flatMap(effectsOf) : [];
+  if (effects.length > 0) return effects.map((effect) => judge(relevant, effect, fallback)).reduce(stricter);
+
+  const rule = relevant.find(
+    (candidate) => isCatchAll(candidate) || call.subjects.some((subject) => matches(globOf(candidate), subject)),
+  );
+  return rule ? { action: rule.action, rule } : { action: fallback };
+}
+
+/** A rule allows only the command as written, but restricts any spelling of it, and asks if it merely might apply. */
+function judge(rules: readonly PermissionRule[], effect: Effect, fallback: "allow" | "ask"): Verdict {
+  const spellings = [effect.text, ...effect.aliases];
+  let doubt: Verdict = { action: "allow" };
+  for (const rule of rules) {
+    // Catch-alls and the fallback have their say on the wrapper, so that allowing `npx vitest*` is enough.
+    if (effect.wrapped && isCatchAll(rule)) return doubt;
+    const glob = globOf(rule);
+    const restricts = rule.action !== "allow";
+    if ((restricts ? spellings : [effect.text]).some((text) => matches(glob, text))) {
+      return stricter(doubt, { action: rule.action, rule });
+    }
+    if (restricts && spellings.some((text) => mightMatch(glob, text))) doubt = stricter(doubt, { action: "ask", rule });
+  }
+  return effect.wrapped ? doubt : stricter(doubt, { action: fallback });
+}
+
+/** Of two equally strict verdicts the first is kept, unless it has no rule to show. */
+function stricter(first: Verdict, second: Verdict): Verdict {
+  const difference = STRICTNESS[second.action] - STRICTNESS[first.action];
+  return difference > 0 || (difference === 0 && !first.rule) ? second : first;
+}
+
+function isCatchAll(rule: PermissionRule): boolean {
+  return /^\*+$/.test(globOf(rule));
+}
+
+function globOf(rule: PermissionRule): string {
+  return rule.match ?? "*";
+}

@@ -1,0 +1,143 @@
+import {
+  type Command,
+  type CommandArgument,
+  forEachChild,
+  parse,
+  type Redirect,
+  type SyntaxNode,
+  type WordPart,
+} from "unbash";
+import { handovers, operandTails, programName } from "./shell-wrappers.ts";
+import { UNKNOWN } from "./wildcards.ts";
+
+/** One thing that a command line does: a simple command, or a redirection such as `> out.txt`. */
+export interface Effect {
+  /** Its words without their quotes, one space apart, with `UNKNOWN` for each expansion. */
+  text: string;
+  /** Other spellings of what may be the same command: without variables, the program's folder or leading options. */
+  aliases: readonly string[];
+  /** True for what a wrapper such as `timeout` may run. The wrapper's own command is among the effects as well. */
+  wrapped: boolean;
+}
+
+/** How many wrapped commands and nested scripts are followed before the rest counts as unknown. */
+const MAX_HANDOVERS = 200;
+const ANYTHING: Effect = { text: UNKNOWN, aliases: [], wrapped: false };
+
+/** Everything that a bash command line may run, as far as its text tells. What it does not tell is `UNKNOWN`. */
+export function effectsOf(line: string): Effect[] {
+  const reader = new Reader();
+  try {
+    reader.readScript(line);
+  } catch (error) {
+    // Nesting deep enough to exhaust the stack.
+    if (!(error instanceof RangeError)) throw error;
+    reader.effects.push(ANYTHING);
+  }
+  return reader.effects;
+}
+
+class Reader {
+  readonly effects: Effect[] = [];
+  #handovers = 0;
+
+  readScript(script: string): void {
+    // Text that is expanded before it is parsed can bring syntax of its own.
+    if (script.includes(UNKNOWN)) this.effects.push(ANYTHING);
+    this.#visit(parse(script.replaceAll(UNKNOWN, "$?")));
+  }
+
+  #visit(node: SyntaxNode): void {
+    if (isUnreadable(node)) this.effects.push(ANYTHING);
+    else if (node.type === "Command") this.#readCommand(node);
+    else if (node.type === "Redirect" && touchesFile(node)) this.#add(`${node.operator} ${textOf(node.target)}`);
+    // A loop assigns its variable, which can be PATH.
+    else if (node.type === "For" && /^[A-Z_]{2,}$/.test(node.name.value)) this.#add(`${node.name.value}=${UNKNOWN}`);
+    forEachChild(node, (child) => this.#visit(child));
+  }
+
+  #readCommand(command: Command): void {
+    const variables = command.prefix.filter((part) => part.type === "Assignment");
+    const words = command.name ? [command.name, ...command.args] : [];
+    const written = [...variables, ...words];
+    if (written.length === 0) return;
+    const values = words.map(textOf);
+    this.#add(written.map(textOf).join(" "), [written.map((word) => word.text).join(" "), ...spellings(values)]);
+    this.#follow(values, inputOf(command));
+  }
+
+  #follow(words: readonly string[], input: string): void {
+    for (const handover of handovers(words, input)) {
+      if (++this.#handovers > MAX_HANDOVERS) this.effects.push(ANYTHING);
+      else if ("script" in handover) this.readScript(handover.script);
+      else {
+        this.effects.push({ text: handover.words.join(" "), aliases: spellings(handover.words), wrapped: true });
+        this.#follow(handover.words, input);
+      }
+    }
+  }
+
+  #add(text: string, aliases: readonly string[] = []): void {
+    this.effects.push({ text, aliases, wrapped: false });
+  }
+}
+
+function isUnreadable(node: SyntaxNode): boolean {
+  switch (node.type) {
+    case "Script":
+      return (node.errors?.length ?? 0) > 0;
+    case "CommandExpansion":
+    case "ProcessSubstitution":
+    case "ArithmeticCommandExpansion":
+      return node.script === undefined;
+    case "ParameterExpansion":
+      // Expanding a value as a prompt runs the substitutions in it.
+      return node.operation?.type === "Transform" && node.operation.operand.value === "P";
+    default:
+      return false;
+  }
+}
+
+function spellings([name, ...args]: readonly string[]): string[] {
+  if (name === undefined) return [];
+  const tails = [args, ...operandTails(args)];
+  return [...new Set([name, programName(name)])].flatMap((program) =>
+    tails.map((tail) => [program, ...tail].join(" ")),
+  );
+}
+
+function touchesFile({ operator, target }: Redirect): boolean {
+  const path = textOf(target);
+  return path !== "/dev/null" && !(operator.endsWith("&") && /^(\d+-?|-)$/.test(path));
+}
+
+/** The command's standard input, which is known only when a here-document or here-string gives it. */
+function inputOf(command: Command): string {
+  const last = command.redirects.findLast(({ operator, descriptor }) =>
+    descriptor ? descriptor.type === "FileDescriptor" && descriptor.value === 0 : operator.startsWith("<"),
+  );
+  if (last?.type === "HereString") return textOf(last.target);
+  if (last?.type !== "HereDoc") return UNKNOWN;
+  if (last.delimiter?.quoted) return last.body.text;
+  return last.body.parts?.map(textOfPart).join("") ?? last.body.text.replace(/\\([\\$`])/g, "$1");
+}
+
+function textOf(word: CommandArgument | undefined): string {
+  if (word === undefined) return UNKNOWN;
+  if (word.type === "Word") return word.parts?.map(textOfPart).join("") ?? word.value;
+  return `${word.name}=${word.value.type === "Word" ? textOf(word.value) : UNKNOWN}`;
+}
+
+function textOfPart(part: WordPart): string {
+  switch (part.type) {
+    case "Literal":
+    case "SingleQuoted":
+    case "AnsiCQuoted":
+      return part.value;
+    case "DoubleQuoted":
+    case "LocaleString":
+      return part.parts.map(textOfPart).join("");
+    default:
+      return UNKNOWN;
+  }
+}
