@@ -28,11 +28,16 @@ export function decide(
 ): Verdict {
   const relevant = rules.filter((rule) => matches(rule.tool, call.tool));
   const effects = call.shell && relevant.length > 0 ? call.subjects.flatMap(effectsOf) : [];
-  if (effects.length > 0) return effects.map((effect) => judge(relevant, effect, fallback)).reduce(stricter);
+  if (effects.length === 0) return firstMatch(relevant, call.subjects, fallback);
 
-  const rule = relevant.find(
-    (candidate) => isCatchAll(candidate) || call.subjects.some((subject) => matches(globOf(candidate), subject)),
-  );
+  // A restriction such as `curl * | sh` spans several commands, so only the whole line can match it.
+  const spanning = relevant.filter((rule) => rule.action !== "allow" && /[|&;<>]/.test(globOf(rule)));
+  const verdicts = effects.map((effect) => judge(relevant, effect, fallback));
+  return verdicts.reduce(stricter, firstMatch(spanning, call.subjects, "allow"));
+}
+
+function firstMatch(rules: readonly PermissionRule[], subjects: readonly string[], fallback: "allow" | "ask"): Verdict {
+  const rule = rules.find((each) => isCatchAll(each) || subjects.some((subject) => matches(globOf(each), subject)));
   return rule ? { action: rule.action, rule } : { action: fallback };
 }
 
