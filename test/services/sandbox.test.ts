@@ -1,0 +1,95 @@
+import { once } from "node:events";
+import { readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { createServer } from "node:net";
+import { delimiter, join } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { z } from "zod";
+import { openShell } from "../../src/workspace/shell.ts";
+import { tempDir } from "../support/repo.ts";
+import { startShell, WATCHED, watchProcesses, writeFiles } from "../support/shell.ts";
+import { testShellContract } from "../workspace/shell-contract.ts";
+
+testShellContract("required");
+
+test("the checkout stands in for the repository, at its path", async () => {
+  const { run, shell, repository, dir } = await startShell("required");
+  await writeFiles(repository, { theirs: "" });
+  expect(shell.sandbox).toBe("on");
+  expect((await run("touch mine; pwd; ls")).output).toBe(`${repository}\nmine\n`);
+  expect([await readdir(repository), await readdir(dir)]).toEqual([["theirs"], ["mine"]]);
+});
+
+test("commands have no capabilities", async () => {
+  const { run } = await startShell("required");
+  expect((await run("grep CapEff /proc/self/status")).output).toMatch(/^CapEff:\s+0+\n$/);
+});
+
+test("of the home folder only toolchains show, read-only and without their credentials", async () => {
+  const home = await tempDir();
+  await writeFiles(home, { ".ssh/key": "", ".cargo/credentials.toml": "", ".cargo/bin/cargo": "", "sdk/tool": "" });
+  vi.stubEnv("HOME", home);
+  const { run } = await startShell("required", { toolchains: ["~/sdk"] });
+  const { output } = await run(`cd '${home}'; touch sdk/new 2>/dev/null; find . -type f | sort`);
+  expect(output).toBe("./.cargo/bin/cargo\n./sdk/tool\n");
+  await expect(startShell("required", { toolchains: ["~"] })).rejects.toThrow("all of the home folder");
+});
+
+test("Baton's data and the real repository stay hidden under a mounted folder, by any name", async () => {
+  const { top, repository, settings, job } = await startShell("required");
+  await writeFiles(top, { tool: "", "repository/.env": "", "data/baton.db": "", "data/objects/pack": "" });
+  const alias = join(await tempDir(), "alias");
+  await symlink(top, alias);
+  const shell = await openShell({ ...settings, toolchains: [alias] }, repository);
+
+  const command = `find '${top}' '${alias}' -type f`;
+  const { output } = await shell.run({ ...job, command, readOnly: [join(top, "data/objects")] });
+
+  const visible = [join(top, "tool"), join(top, "data/objects/pack"), join(alias, "tool")];
+  expect(output.trim().split("\n").sort()).toEqual(visible.sort());
+});
+
+test("a read-only folder of the repository shows in the checkout, but never through a planted link", async () => {
+  const { run, top, repository, dir } = await startShell("required");
+  await writeFiles(repository, { ".git/hooks/pre-commit": "hook\n", ".husky/_/h": "" });
+  const hooks = { readOnly: [join(repository, ".git/hooks")] };
+  expect((await run("touch .git/hooks/x 2>/dev/null || cat .git/hooks/*", hooks)).output).toBe("hook\n");
+
+  await symlink(top, join(dir, ".husky"));
+  await expect(run("true", { readOnly: [join(repository, ".husky/_")] })).rejects.toMatchObject({ code: "bad_path" });
+});
+
+test.each([
+  [false, "ECONNREFUSED\n"],
+  [true, "connected\n"],
+])("with network: %s, connecting to a server on the host gives %j", async (network, expected) => {
+  const server = createServer((socket) => socket.end()).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const { port } = z.object({ port: z.number() }).parse(server.address());
+  const { run } = await startShell("required", { network });
+  const connect = `net.connect(${port}, '127.0.0.1', () => console.log('connected'))`;
+  expect((await run(`node -e "${connect}.on('error', (e) => console.log(e.code))"`)).output).toBe(expected);
+});
+
+test("a daemon in a session of its own ends with the command", async () => {
+  const { run, dir } = await startShell("required");
+  const { gone } = await watchProcesses(dir);
+  await run(`${WATCHED} setsid --fork sleep 600`);
+  expect(await gone).toBe("gone");
+});
+
+test("where overlays do not work, dependencies are copied, a virtual environment too", async () => {
+  const bin = await tempDir();
+  const { stdout: bwrap } = await execa("sh", ["-c", "command -v bwrap"]);
+  const withoutOverlays = `#!/bin/sh\ncase "$*" in *--overlay*) exit 1;; esac\nexec ${bwrap} "$@"\n`;
+  await writeFile(join(bin, "bwrap"), withoutOverlays, { mode: 0o755 });
+  vi.stubEnv("PATH", `${bin}${delimiter}${process.env.PATH}`);
+  const { run, repository, dir } = await startShell("required");
+  await writeFiles(repository, { ".venv/a": "theirs\n" });
+
+  await run("echo mine >> .venv/a", { dependencies: [".venv"] });
+
+  expect(await readFile(join(dir, ".venv/a"), "utf8")).toBe("theirs\nmine\n");
+  expect(await readFile(join(repository, ".venv/a"), "utf8")).toBe("theirs\n");
+});
