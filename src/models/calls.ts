@@ -1,0 +1,112 @@
+import { randomUUID } from "node:crypto";
+import { oneLine } from "../text.ts";
+import { wellFormed } from "./characters.ts";
+import type { CallFragment } from "./chunk.ts";
+import { isObject, parseJson } from "./json.ts";
+import type { ToolCall } from "./types.ts";
+
+/** The one form of id that every provider takes back is nine letters and digits. */
+export const CALL_ID_LENGTH = 9;
+const MAX_QUOTED_ARGUMENTS = 200;
+
+interface OpenCall {
+  index: number | undefined;
+  id: string;
+  name: string;
+  arguments: string;
+  extraContent?: unknown;
+  /** The finished call whose name this one began by repeating. It may prove to be no call of its own. */
+  after?: OpenCall;
+}
+
+export interface AssembledCall {
+  call: ToolCall;
+  extraContent: unknown;
+}
+
+/** Assembles tool calls from fragments whose `index` and `id` may each be missing, empty or repeated. */
+export class Calls {
+  readonly #tools: readonly string[];
+  readonly #calls: OpenCall[] = [];
+
+  constructor(tools: readonly string[]) {
+    this.#tools = tools;
+  }
+
+  get count(): number {
+    return this.#calls.length;
+  }
+
+  /** Returns the text that the fragment added. */
+  push(fragment: CallFragment): string {
+    const name = fragment.function?.name ?? "";
+    const given = fragment.function?.arguments ?? "";
+    const piece = typeof given === "string" ? given : JSON.stringify(given);
+    if (!fragment.id && !name && !piece && !fragment.extra_content) return "";
+
+    const call = this.#callFor(fragment.index, fragment.id ?? "", name);
+    if (call.name !== name) call.name += name;
+    call.arguments += piece;
+    call.extraContent = fragment.extra_content ?? call.extraContent;
+    return name + piece;
+  }
+
+  /** `cutOff` says that the reply stopped at the token limit. */
+  finish(cutOff: boolean): AssembledCall[] {
+    const ids = new Set<string>();
+    return this.#calls
+      .filter((open) => !isRepetition(open))
+      .map((open) => {
+        const id = open.id && !ids.has(open.id) ? open.id : randomUUID().replaceAll("-", "").slice(0, CALL_ID_LENGTH);
+        ids.add(id);
+        return { call: close(open, id, cutOff && open === this.#calls.at(-1)), extraContent: open.extraContent };
+      });
+  }
+
+  #callFor(index: number | undefined, id: string, name: string): OpenCall {
+    const known = this.#calls.findLast(
+      (call) => (!id || call.id === id) && (index === undefined || (call.index ?? index) === index),
+    );
+    const current = known ?? (name ? undefined : this.#calls.findLast((call) => !id || call.id === id));
+    if (current && this.#continues(current, name)) return current;
+    const opened = { index, id, name: "", arguments: "", ...(current?.name === name && { after: current }) };
+    this.#calls.push(opened);
+    return opened;
+  }
+
+  #continues(call: OpenCall, name: string): boolean {
+    if (!name || !call.name) return true;
+    if (name === call.name) return !call.arguments.trimEnd().endsWith("}") || parseJson(call.arguments) === undefined;
+    return !call.arguments && this.#tools.some((tool) => tool.startsWith(call.name + name));
+  }
+}
+
+/** Some servers end a call by sending its name, or all of it, once more. */
+function isRepetition({ after, id, arguments: text }: OpenCall): boolean {
+  return after !== undefined && (text === "" || (id !== "" && text === after.arguments));
+}
+
+function close(open: OpenCall, id: string, cutOff: boolean): ToolCall {
+  const json = cutOff && !open.arguments.trim() ? undefined : objectText(open.arguments);
+  const call = { id, name: wellFormed(open.name.trim()) || "unnamed", arguments: json?.toWellFormed() ?? "{}" };
+  if (!open.name.trim()) return { ...call, defect: "The call names no tool. Make it again with a tool's name." };
+  if (json !== undefined) return call;
+  const quoted = wellFormed(oneLine(open.arguments, MAX_QUOTED_ARGUMENTS));
+  const defect = cutOff
+    ? "The arguments were cut off at the output limit, so the call did not run. Do the work in smaller calls."
+    : `The arguments are not a valid JSON object, so the call did not run. Correct them and call again: ${quoted}`;
+  return { ...call, defect };
+}
+
+/** Undoes the encodings that leave no doubt about what was meant. Broken JSON is never guessed at. */
+function objectText(raw: string): string | undefined {
+  const text = raw
+    .trim()
+    .replace(/^```(?:json)?(.*)```$/s, "$1")
+    .replace(/^\{\}(?=\s*\{)/, "")
+    .trim();
+  if (["", "null", "[]"].includes(text)) return "{}";
+  const value = parseJson(text);
+  if (typeof value === "string") return objectText(value);
+  return isObject(value) ? text : undefined;
+}

@@ -1,0 +1,25 @@
+/** Replaces NUL and halves of characters, which providers and databases both refuse. */
+export function wellFormed(text: string): string {
+  return text.toWellFormed().replaceAll("\0", "\ufffd");
+}
+
+/** Passes streamed text on in whole characters, though a chunk may end in the middle of an emoji. */
+export class WholeCharacters {
+  #half = "";
+
+  take(piece: string): string {
+    const text = this.#half + piece;
+    this.#half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
+    return wellFormed(text.slice(0, text.length - this.#half.length));
+  }
+}
+
+/** Where the end of `text` starts to spell one of `markers`, or its length when it does not. */
+export function startOfPartial(text: string, markers: readonly string[]): number {
+  const longest = Math.max(...markers.map((marker) => marker.length));
+  for (let start = Math.max(0, text.length - longest); start < text.length; start++) {
+    const end = text.slice(start);
+    if (markers.some((marker) => marker.startsWith(end))) return start;
+  }
+  return text.length;
+}

@@ -1,0 +1,29 @@
+import type { Content, Message, ToolSpec } from "./types.ts";
+
+/** Counting UTF-8 bytes gives four Latin letters to a token, two Cyrillic ones, and a little over one Chinese. */
+const BYTES_PER_TOKEN = 4;
+const TOKENS_PER_MESSAGE = 4;
+/** Providers scale images down, so the length of a data URL says nothing about its price. */
+const TOKENS_PER_IMAGE = 1000;
+
+/** Roughly how many prompt tokens a request takes, without a tokenizer. */
+export function estimateTokens(messages: readonly Message[], tools: readonly ToolSpec[] = []): number {
+  const toolTokens = tools.length > 0 ? tokensIn(JSON.stringify(tools)) : 0;
+  return messages.reduce((sum, message) => sum + TOKENS_PER_MESSAGE + messageTokens(message), toolTokens);
+}
+
+export function tokensIn(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+function messageTokens(message: Message): number {
+  if (message.role !== "assistant") return contentTokens(message.content);
+  const echoed = message.echo ? tokensIn(message.reasoning ?? "") : 0;
+  const calls = message.calls.reduce((sum, call) => sum + tokensIn(call.name) + tokensIn(call.arguments), 0);
+  return tokensIn(message.text) + echoed + calls;
+}
+
+function contentTokens(content: Content): number {
+  if (typeof content === "string") return tokensIn(content);
+  return content.reduce((sum, part) => sum + (part.type === "text" ? tokensIn(part.text) : TOKENS_PER_IMAGE), 0);
+}

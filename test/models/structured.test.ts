@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { structured } from "../../src/models/structured.ts";
+import { Prompts } from "../../src/prompts.ts";
+import { failureOf, QUESTION, type Rig, startRig } from "./rig.ts";
+
+const prompts = new Prompts();
+
+function askForScore({ gateway }: Rig): Promise<{ score: number }> {
+  const request = { model: "main", purpose: "step", messages: [QUESTION] };
+  return structured((each) => gateway.complete(each), prompts, request, z.object({ score: z.number() }));
+}
+
+test.each([
+  '{"score": 7}',
+  'For {this}:\n```json\n{"score": 7}\n```\nAnything else?',
+  'Here it is: {"score": 7, "why": "it has ``` in it"}.',
+  '<think>{"score": 1}?</think>{"score": 7}',
+])("JSON is found in %j", async (text) => {
+  const rig = await startRig();
+  rig.upstream.willSay(text);
+
+  expect(await askForScore(rig)).toEqual({ score: 7 });
+});
+
+test("a model that misses the schema is told where, and tries again", async () => {
+  const rig = await startRig();
+  rig.upstream.willSay('{"score": "high"}').willSay('{"score": 7}');
+
+  expect(await askForScore(rig)).toEqual({ score: 7 });
+  expect(rig.upstream.steps[1]?.body.messages.at(-1)?.content).toMatch(/expected number.*score/s);
+});
+
+test("a second miss is a failure", async () => {
+  const rig = await startRig();
+  rig.upstream.on("step", { text: "Seven." });
+
+  expect((await failureOf(askForScore(rig))).code).toBe("bad_reply");
+  expect(rig.upstream.steps).toHaveLength(2);
+});
