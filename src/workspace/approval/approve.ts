@@ -1,0 +1,171 @@
+import { join } from "node:path";
+import { Failure } from "../../failure.ts";
+import type { Site } from "../commands.ts";
+import { isAtOrUnder, statOf } from "../disk.ts";
+import { commitAt, currentRef, type Repository, readConfig } from "../repository.ts";
+import type { Store } from "../store.ts";
+import { changesSomething, editTree } from "../trees.ts";
+import type { Approval, Approved, Checkout } from "../types.ts";
+import { type Candidate, createCommit } from "./commit.ts";
+import { findHooks, runHooks } from "./hooks.ts";
+import { finished, type Landing, oneAtATime } from "./journal.ts";
+import { canMove, land, recover } from "./landing.ts";
+import { type Committed, planCommit, planIndex, planWorkingTree } from "./plan.ts";
+import { invalid, type Selection, select } from "./selection.ts";
+import { withIndexLock } from "./user-index.ts";
+
+/** How often to start over because the user committed while the hooks ran. */
+const MAX_ATTEMPTS = 3;
+const BRANCHES = "refs/heads/";
+
+/** Unfinished git commands, by the file that each keeps in the git directory. */
+const OPERATIONS: Readonly<Record<string, string>> = {
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+};
+
+/** An approval, with the part of the draft that it covers. */
+interface Request {
+  checkout: Checkout;
+  approval: Approval;
+  selection: Selection;
+}
+
+/** The only way by which an agent's work reaches the user's repository. */
+export function approve(site: Site, checkout: Checkout, approval: Approval): Promise<Approved> {
+  const { store } = site;
+  return oneAtATime(store, async () => {
+    await recover(store);
+    const earlier = await finished(store, approval.id);
+    if (earlier) return answer(checkout, earlier);
+
+    await Promise.all([store.requireTrees(checkout), validate(store.repository, approval)]);
+    const request = { checkout, approval, selection: await select(site, checkout, approval.paths) };
+    if (approval.apply) return apply(store, request);
+    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+      const approved = await commit(site, request);
+      if (approved) return approved;
+    }
+    throw new Failure("repository_busy", "HEAD kept moving during the approval. Approve again when it is at rest.");
+  });
+}
+
+function apply(store: Store, { checkout, approval, selection }: Request): Promise<Approved> {
+  return withIndexLock(store, async () => {
+    const files = await planWorkingTree(store, checkout.base, selection.edits);
+    const outcome = outcomeOf(selection, checkout.head);
+    const landing = { id: approval.id, move: null, files, index: [], outcome };
+    await land(store, landing);
+    return answer(checkout, landing);
+  });
+}
+
+/** Null when the branch moved meanwhile, and nothing was changed. */
+async function commit(site: Site, request: Request): Promise<Approved | null> {
+  const { store } = site;
+  const { checkout, approval, selection } = request;
+  const isCheckedOut = approval.branch === undefined;
+  const [{ candidate, plan }, config] = await Promise.all([propose(store, request), readConfig(store.repository)]);
+
+  async function planAround(): Promise<Pick<Landing, "files" | "index">> {
+    if (!isCheckedOut) return { files: [], index: [] };
+    await store.importObjects();
+    const files = await planWorkingTree(store, checkout.base, selection.edits);
+    return { files, index: await planIndex(store, checkout.base, plan) };
+  }
+
+  let { message } = candidate;
+  const hooks = await findHooks(store.repository, config);
+  if (hooks) {
+    // Hooks can take minutes, so a conflict is reported before them.
+    await planAround();
+    const verdict = await runHooks(site, config, hooks, checkout, candidate);
+    if (verdict.kind === "rewritten") return verdict;
+    message = verdict.message;
+  }
+  const to = await createCommit(site, config, { ...candidate, message });
+  const move = { ref: candidate.ref, from: isCheckedOut ? candidate.parent : null, to, isCheckedOut };
+  // The new base lacks whatever the user has committed since the old one, so it must not be paired with that HEAD.
+  const outcome = outcomeOf(selection, candidate.parent === checkout.head ? to : checkout.head);
+
+  async function conclude(): Promise<Approved | null> {
+    if (isCheckedOut) await requireNoOperation(store.repository);
+    if (!(await canMove(store, move))) return null;
+    const landing = { id: approval.id, move, outcome, ...(await planAround()) };
+    await land(store, landing);
+    return answer(checkout, landing);
+  }
+  return isCheckedOut ? withIndexLock(store, conclude) : conclude();
+}
+
+async function propose(store: Store, request: Request): Promise<{ candidate: Candidate; plan: Committed[] }> {
+  const { checkout, approval, selection } = request;
+  const { ref, parent } = await destinationOf(store, checkout, approval.branch);
+  const plan = await planCommit(store, checkout, parent, selection.edits);
+  const edits = plan.map(({ edit }) => edit).filter(changesSomething);
+  if (edits.length === 0) {
+    throw invalid(
+      "The commit would be empty: HEAD already has these files as they are. Approve with `apply`, or reject.",
+    );
+  }
+  const tree = await editTree(store, parent ?? store.emptyTree, edits);
+  return { candidate: { tree, parent, ref, message: approval.message }, plan };
+}
+
+async function destinationOf(
+  store: Store,
+  checkout: Checkout,
+  branch: string | undefined,
+): Promise<Pick<Candidate, "ref" | "parent">> {
+  const { repository } = store;
+  if (branch !== undefined) {
+    await requireUnusedBranch(repository, branch);
+    return { ref: BRANCHES + branch, parent: checkout.head };
+  }
+  await requireNoOperation(repository);
+  const [ref, parent] = await Promise.all([currentRef(repository), commitAt(repository, "HEAD")]);
+  if (parent !== checkout.head) await store.importObjects();
+  return { ref, parent };
+}
+
+async function validate({ git }: Repository, { message, branch, apply }: Approval): Promise<void> {
+  if (apply && branch !== undefined) throw invalid("`apply` commits nothing, so it takes no `branch`.", "branch");
+  if (!apply && (message.trim() === "" || message.includes("\0"))) {
+    throw invalid("A commit needs a `message` that is not blank and has no NUL character.", "message");
+  }
+  if (branch === undefined) return;
+  const isPlain = !/^(-|HEAD$|@$)/.test(branch) && !branch.includes("\0");
+  if (isPlain && (await git.attempt(["check-ref-format", BRANCHES + branch])).exitCode === 0) return;
+  throw invalid(`"${branch}" is not a valid branch name. Use one like "baton/fix-login".`, "branch");
+}
+
+/** Git cannot have both `a` and `a/b`. A branch without commits is in use too, if it is checked out. */
+async function requireUnusedBranch(repository: Repository, branch: string): Promise<void> {
+  const refs = (await repository.git.text(["for-each-ref", "--format=%(refname)", BRANCHES])).split("\n");
+  const wanted = BRANCHES + branch;
+  const taken = [...refs, await currentRef(repository)].find(
+    (ref) => isAtOrUnder(ref, wanted) || isAtOrUnder(wanted, ref),
+  );
+  if (!taken) return;
+  throw new Failure("branch_exists", `The branch "${taken.slice(BRANCHES.length)}" exists. Choose another name.`);
+}
+
+async function requireNoOperation({ gitDir }: Repository): Promise<void> {
+  for (const [file, operation] of Object.entries(OPERATIONS)) {
+    if (!(await statOf(join(gitDir, file)))) continue;
+    const cure = "Finish or abort it and approve again, or approve to a new `branch`.";
+    throw new Failure("repository_busy", `A ${operation} is in progress in the repository. ${cure}`);
+  }
+}
+
+function outcomeOf({ edits, tree }: Selection, head: string | null): Landing["outcome"] {
+  return { paths: edits.map(({ path }) => path), base: tree, head };
+}
+
+function answer(checkout: Checkout, { move, outcome: { paths, base, head } }: Landing): Approved {
+  const branch = move?.ref.startsWith(BRANCHES) ? move.ref.slice(BRANCHES.length) : null;
+  return { kind: "landed", commit: move?.to ?? null, branch, paths, checkout: { ...checkout, base, head } };
+}

@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import { rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { readJson, writeWhole } from "../disk.ts";
+import { withLock } from "../lock.ts";
+import type { Store } from "../store.ts";
+import { Edit } from "../trees.ts";
+
+/** Everything that an approval does to the user's repository, written down before any of it is done. */
+const Landing = z.object({
+  id: z.string(),
+  /** Null for `apply`. */
+  move: z
+    .object({ ref: z.string(), from: z.string().nullable(), to: z.string(), isCheckedOut: z.boolean() })
+    .nullable(),
+  files: z.array(Edit),
+  index: z.array(Edit),
+  /** What the approval answers, now and whenever it is repeated. */
+  outcome: z.object({ paths: z.array(z.string()), base: z.string(), head: z.string().nullable() }),
+});
+export type Landing = z.infer<typeof Landing>;
+
+/** Approvals on a repository take turns, so at most one is unfinished. */
+export function oneAtATime<T>(store: Store, work: () => Promise<T>): Promise<T> {
+  return withLock(join(store.dataDir, "approvals", "lock"), work);
+}
+
+export function begin(store: Store, landing: Landing): Promise<void> {
+  return writeWhole(unfinishedPath(store), JSON.stringify(landing), { flush: true });
+}
+
+export function finish(store: Store, { id }: Landing): Promise<void> {
+  return rename(unfinishedPath(store), finishedPath(store, id));
+}
+
+export function abandon(store: Store): Promise<void> {
+  return rm(unfinishedPath(store), { force: true });
+}
+
+export function unfinished(store: Store): Promise<Landing | null> {
+  return readJson(unfinishedPath(store), Landing);
+}
+
+export function finished(store: Store, id: string): Promise<Landing | null> {
+  return readJson(finishedPath(store, id), Landing);
+}
+
+function unfinishedPath({ dataDir }: Store): string {
+  return join(dataDir, "approvals", "unfinished.json");
+}
+
+function finishedPath({ dataDir }: Store, id: string): string {
+  return join(dataDir, "approvals", `${createHash("sha256").update(id).digest("hex")}.json`);
+}
