@@ -1,0 +1,22 @@
+export interface Sql {
+  /** Runs one statement. `Row` is the caller's word for what its own SQL returns. */
+  query<Row = unknown>(text: string, values?: unknown[]): Promise<Row[]>;
+}
+
+export interface Transaction extends Sql {
+  /** Runs several statements that take no values. */
+  script(text: string): Promise<void>;
+}
+
+/** Postgres, as a server or inside this process. The same SQL runs on both. */
+export interface Database extends Sql {
+  /** True when no other process can be using it. */
+  readonly embedded: boolean;
+  /** `work` must query through its argument alone: the embedded database has one connection. */
+  transaction<T>(work: (sql: Transaction) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+export function isUniqueViolation(error: unknown): boolean {
+  return error instanceof Error && "code" in error && error.code === "23505";
+}
