@@ -1,0 +1,60 @@
+import { Failure, messageOf } from "../failure.ts";
+import { newId } from "../ids.ts";
+import type { Complete, Usage } from "../models/types.ts";
+import { overdrawnByCalls } from "./budget.ts";
+import type { Entry, Origin } from "./entries.ts";
+import { notice } from "./events.ts";
+import type { Lease } from "./lease.ts";
+import type { Services } from "./services.ts";
+import type { State } from "./state.ts";
+
+const NOTHING: Usage = { prompt_tokens: 0, completion_tokens: 0, cached_tokens: 0, cost_usd: null };
+
+/** Model calls on the session's budget: each is reserved in the log before it is made, and settled after. */
+export function budgeted({ gateway }: Services, lease: Lease, origin: Origin): Complete {
+  return async (request) => {
+    const { budget, spend, reserved } = lease.state;
+    const estimate = gateway.estimate(request);
+    const inFlight = Object.values(reserved).map((call) => call.estimate);
+    const refusal = overdrawnByCalls(budget, spend, [...inFlight, estimate]);
+    if (refusal) throw refusal;
+
+    const call = { ...origin, call: newId().slice(0, 8), purpose: request.purpose };
+    lease.add({ kind: "call_reserved", ...call, estimate });
+    await lease.stored();
+
+    const started = Date.now();
+    const signal = request.signal ? AbortSignal.any([request.signal, lease.signal]) : lease.signal;
+    const agent = origin.agent ?? lease.state.root.program;
+    try {
+      const reply = await gateway.complete({ agent, ...request, signal });
+      lease.add({ kind: "call_settled", ...call, model: reply.model, usage: reply.usage, ms: Date.now() - started });
+      for (const message of reply.notices ?? []) lease.add({ ...notice("upstream", message), ...origin });
+      return reply;
+    } catch (error) {
+      const usage = signal.aborted ? lost(estimate) : usageOf(error);
+      lease.add({ kind: "call_settled", ...call, usage, ms: Date.now() - started, error: messageOf(error) });
+      throw error;
+    }
+  };
+}
+
+/** Charges the calls that a dead process left in flight. */
+export function lostCalls({ reserved }: State): Entry[] {
+  return Object.entries(reserved).map(([call, { estimate, ...rest }]) => ({
+    kind: "call_settled",
+    call,
+    ...rest,
+    usage: lost(estimate),
+    error: "The server stopped before the reply was stored.",
+  }));
+}
+
+function lost(estimate: Usage): Usage {
+  return { ...estimate, estimated: true };
+}
+
+function usageOf(error: unknown): Usage {
+  const usage = error instanceof Failure ? error.details.usage : undefined;
+  return typeof usage === "object" ? { ...NOTHING, ...usage } : NOTHING;
+}

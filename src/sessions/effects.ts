@@ -1,0 +1,84 @@
+import { newId } from "../ids.ts";
+import { clip } from "../text.ts";
+import { ensureCheckout } from "./checkout.ts";
+import { type Origin, ROOT, type ToolResult } from "./entries.ts";
+import type { Lease } from "./lease.ts";
+import type { Effect, EffectScope } from "./program.ts";
+import { type Services, workspaceNamed } from "./services.ts";
+import { readOutput, saveOutput } from "./store.ts";
+
+/** Longer output is clipped for the log and the model, and kept whole beside the log. */
+export const MAX_OUTPUT_CHARS = 16_000;
+
+/**
+ * Runs a tool call at most once. Its start is stored before it runs, and its result together with the snapshot that
+ * followed. A call that started and has no result is reported as interrupted; the checkout never kept its changes.
+ */
+export async function runEffect(
+  services: Services,
+  lease: Lease,
+  origin: Origin & { key: string },
+  effect: Effect,
+): Promise<ToolResult> {
+  const run = origin.run ?? ROOT;
+  const stored = lease.log.find("tool_result", run, origin.key);
+  if (stored) return stored;
+  lease.signal.throwIfAborted();
+
+  const { scope, snapshot, unlock } = openScope(services, lease, origin, effect);
+  try {
+    let result: ToolResult;
+    if (lease.log.find("tool_started", run, origin.key)) {
+      result = { ok: false, output: services.prompts.render("session/interrupted") };
+    } else {
+      if (!effect.readOnly) lease.add({ kind: "tool_started", ...origin });
+      await lease.stored();
+      result = await effect.run(scope);
+    }
+    const kept = keep(services, lease, result);
+    lease.add({ kind: "tool_result", ...origin, callId: effect.callId, tool: effect.tool, ...kept, ...snapshot() });
+    await lease.stored();
+    return kept;
+  } finally {
+    unlock();
+  }
+}
+
+function keep({ prompts }: Services, lease: Lease, result: ToolResult): ToolResult & { outputId?: string } {
+  if (result.output.length <= MAX_OUTPUT_CHARS) return result;
+  const id = newId("out_");
+  lease.attach((sql) => saveOutput(sql, lease.row.key, id, result.output));
+  const hint = prompts.render("session/output-clipped", { id, length: result.output.length });
+  return { ...result, output: `${clip(result.output, MAX_OUTPUT_CHARS)}\n${hint}`, outputId: id };
+}
+
+/** The checkout's lock is taken by a call's first action, so that calls which never act wait for nobody. */
+function openScope(
+  services: Services,
+  lease: Lease,
+  origin: Origin,
+  effect: Effect,
+): { scope: EffectScope; snapshot(): { tree?: string }; unlock(): void } {
+  let unlock: (() => void) | undefined;
+  let tree: string | undefined;
+  const scope: EffectScope = {
+    signal: lease.signal,
+    onOutput: (content) =>
+      lease.fragment(origin, { type: "tool_output", call_id: effect.callId, tool_name: effect.tool, content }),
+    output: (id) => readOutput(services.database, lease.row.key, id),
+    async act(action) {
+      unlock ??= await lease.checkoutLock.acquire();
+      lease.signal.throwIfAborted();
+      const checkout = await ensureCheckout(services, lease);
+      const workspace = workspaceNamed(services, lease.state.workspace);
+      const result = await workspace.act({ ...checkout, tree: tree ?? checkout.tree }, action, scope);
+      tree = result.tree;
+      return result;
+    },
+  };
+  return {
+    scope,
+    snapshot: () => (tree === undefined || tree === lease.state.checkout?.tree ? {} : { tree }),
+    unlock: () => unlock?.(),
+  };
+}

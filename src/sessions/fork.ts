@@ -1,0 +1,70 @@
+import { Failure } from "../failure.ts";
+import { newId } from "../ids.ts";
+import type { Sql } from "../storage/database.ts";
+import { checkoutId } from "./checkout.ts";
+import type { Stored } from "./entries.ts";
+import { notice } from "./events.ts";
+import type { Lease } from "./lease.ts";
+import { type Leases, START } from "./leases.ts";
+import { withdrawal } from "./mail.ts";
+import { asking } from "./step.ts";
+import { type Batch, readLog, type SessionRow } from "./store.ts";
+
+/** The end of a step, 0 being the session as it was created; or a write to its log. */
+export type ForkPoint = { step: number } | { version: number };
+
+export interface Fork {
+  lease: Lease;
+  /** The events after this one tell the user about the fork. */
+  noticesAfter: number;
+}
+
+/** A new session that shares the original's log up to `point`. The original is only read. */
+export async function fork(
+  leases: Leases,
+  sql: Sql,
+  original: SessionRow,
+  owner: string,
+  point: ForkPoint,
+): Promise<Fork> {
+  const batches = await readLog(sql, original.key, START);
+  const last = batches.findIndex((batch) => reaches(batch, point));
+  if (last === -1) {
+    throw new Failure(
+      "invalid_request",
+      `The session has completed ${original.state.step} steps; fork from one of those.`,
+      {
+        param: "step",
+      },
+    );
+  }
+  const lease = await leases.create(newId("ses_"), owner, { key: original.key, batches: batches.slice(0, last + 1) });
+
+  const { checkout, requests, step, background } = lease.state;
+  const open = [...requests];
+  lease.add(...withdrawal(open));
+  for (const { request, ...origin } of open) {
+    const { id: _, ...again } = request;
+    lease.add(asking(again, origin));
+  }
+  if (checkout) lease.add({ kind: "checkout", checkout: { ...checkout, id: checkoutId(lease.row), generation: 0 } });
+  if (background) lease.add({ kind: "background", on: false });
+
+  const noticesAfter = lease.row.lastSeq;
+  lease.add(notice("forked", `Forked from ${original.id} at step ${step}.`));
+  const landed = batches.slice(last + 1).flatMap(({ entries }) => entries.flatMap(landings));
+  if (landed.length > 0) {
+    lease.add(notice("commits_remain", `A fork undoes nothing. Still in your repository: ${landed.join(", ")}.`));
+  }
+  return { lease, noticesAfter };
+}
+
+function reaches({ version, entries }: Batch, point: ForkPoint): boolean {
+  if ("version" in point) return version === point.version;
+  return point.step === 0 || entries.some(({ kind, step }) => kind === "step_ended" && step === point.step);
+}
+
+function landings(entry: Stored): string[] {
+  const landed = entry.kind === "answered" ? entry.answer.landed : undefined;
+  return landed ? [landed.commit ? `commit ${landed.commit}` : "changes applied to the working tree"] : [];
+}

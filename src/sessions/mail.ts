@@ -1,0 +1,52 @@
+import type { Entry } from "./entries.ts";
+import type { Lease } from "./lease.ts";
+import type { Answer, Mail } from "./requests.ts";
+import { apply, isWithin, type OpenRequest, type State } from "./state.ts";
+import type { SessionRow } from "./store.ts";
+import { isFinished, type SessionView, statusOf, viewOf } from "./view.ts";
+
+/** Turns the letters in the inbox into entries. Called between steps only, so that no program sees state shift. */
+export function readInbox(lease: Lease): void {
+  for (const { mail } of lease.takeInbox()) lease.add(...entriesFor(lease.state, mail));
+}
+
+/** The session as a reader should see it: with its unread letters already in effect. */
+export function viewWithInbox(row: SessionRow): SessionView {
+  const state = row.inbox.length > 0 ? structuredClone(row.state) : row.state;
+  for (const { mail } of row.inbox) {
+    for (const entry of entriesFor(state, mail)) apply(state, { ...entry, step: state.step });
+  }
+  return viewOf({ ...row, state });
+}
+
+function entriesFor(state: State, mail: Mail): Entry[] {
+  if (mail.kind === "cancel") return isFinished(statusOf(state)) ? [] : cancellation(state.requests);
+  const open = state.requests.find(({ request }) => request.id === mail.requestId);
+  return open ? answering(state, open, mail.answer) : [];
+}
+
+/** The entries that settle any request but a review. */
+export function answering(state: State, open: OpenRequest, answer: Answer): Entry[] {
+  const { run, agent, request } = open;
+  const entries = [answered(open, answer)];
+  if (answer.text && request.kind !== "question") {
+    entries.push({ kind: "input", run, agent, from: "user", content: answer.text });
+  }
+  const givesUp = answer.decision === "reject" && (request.kind === "budget" || request.kind === "escalation");
+  return givesUp ? [...entries, ...cancellation(state.requests.filter((other) => other !== open))] : entries;
+}
+
+export function answered({ run, agent, request }: OpenRequest, answer: Answer): Entry {
+  return { kind: "answered", run, agent, requestId: request.id, of: request.kind, answer };
+}
+
+/** Closes the requests of the run at `path` and of its descendants. */
+export function withdrawal(requests: OpenRequest[], path = ""): Entry[] {
+  return requests
+    .filter(({ run = "" }) => isWithin(run, path))
+    .map((open) => answered(open, { decision: "withdrawn" }));
+}
+
+function cancellation(requests: OpenRequest[]): Entry[] {
+  return [...withdrawal(requests), { kind: "cancelled" }];
+}

@@ -1,0 +1,63 @@
+import { Failure } from "../failure.ts";
+import type { Content } from "../models/types.ts";
+import { oneLine } from "../text.ts";
+import type { Budget } from "./budget.ts";
+import { type Entry, ROOT, textOf } from "./entries.ts";
+import type { Lease } from "./lease.ts";
+import { answered, answering } from "./mail.ts";
+import type { Brief } from "./program.ts";
+import { programNamed, type Services, workspaceNamed } from "./services.ts";
+import { supersede } from "./verdicts.ts";
+
+const MAX_TITLE_CHARS = 120;
+
+export interface NewSession {
+  program: string;
+  workspace: string;
+  brief: Brief;
+  history: { role: "user" | "assistant"; content: Content }[];
+  budget: Partial<Budget>;
+}
+
+/** The first entries of a session. Throws if it could not run as asked. */
+export function opening(services: Services, { program, workspace, brief, history, budget }: NewSession): Entry[] {
+  workspaceNamed(services, workspace);
+  for (const alias of programNamed(services, program).models) {
+    const { name, price } = services.gateway.model(alias);
+    if (price || budget.max_cost_usd === undefined) continue;
+    throw new Failure(
+      "model_has_no_price",
+      `A cost cap cannot be kept, because the model ${name} has no price. Set models.${alias}.price in baton.yaml, or cap max_tokens instead.`,
+      { param: "budget.max_cost_usd" },
+    );
+  }
+  const task = history.findLast(({ role }) => role === "user")?.content ?? "";
+  const title = oneLine(textOf(task), MAX_TITLE_CHARS);
+  return [
+    { kind: "created", title, workspace, budget: { ...services.settings.budget, ...budget } },
+    { kind: "run_started", program, brief },
+    ...history.map(({ role, content }): Entry => ({ kind: "input", from: role, content })),
+  ];
+}
+
+/** Gives the user's words to the session: as an answer, as feedback on what is pending, or as the next instruction. */
+export function deliver(services: Services, lease: Lease, content: Content): void {
+  const [open] = lease.state.requests;
+  if (open?.request.kind === "question") {
+    lease.add(...answering(lease.state, open, { decision: "reply", text: textOf(content) }));
+    return;
+  }
+  if (!open && repeatsFailedMessage(lease, content)) return;
+  if (open?.request.kind === "review") supersede(services, lease, open.request.id);
+  else if (open) lease.add(answered(open, { decision: "reply" }));
+  lease.add({ kind: "input", run: open?.run, agent: open?.agent, from: "user", content });
+}
+
+/** A client that gets an error sends its message again. It was stored the first time, and no model has answered it. */
+function repeatsFailedMessage({ state, log }: Lease, content: Content): boolean {
+  if (state.failures === 0) return false;
+  const last = log
+    .of(ROOT)
+    .findLast((entry) => entry.kind === "turn" || (entry.kind === "input" && entry.from === "user"));
+  return last?.kind === "input" && JSON.stringify(last.content) === JSON.stringify(content);
+}

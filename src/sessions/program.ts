@@ -1,0 +1,87 @@
+import type { Complete, ModelRequest } from "../models/types.ts";
+import type { Action, ActionResult, Live, Workspace } from "../workspace/types.ts";
+import type { Body, Stored, ToolResult, Turn } from "./entries.ts";
+import type { Answer, NewRequest } from "./requests.ts";
+
+/**
+ * What a request's `model` names. A program keeps nothing in memory: `step` may be called again for the same turn,
+ * after a wait or a crash, and reaches the same point because `Step` replays the effects that are already stored.
+ */
+export interface Program {
+  description: string;
+  /** The aliases of the models it calls, so that a request can be refused before anything runs. */
+  models: readonly string[];
+  step(step: Step): Promise<Outcome>;
+}
+
+export type Programs = ReadonlyMap<string, Program>;
+
+/** What a run is started with, beside its messages. */
+export interface Brief {
+  /** The `system` and `developer` text of the first request, or a parent's additions. */
+  instructions?: string;
+}
+
+export type Outcome =
+  /** The turn is over, and the next begins with the next step. */
+  | { kind: "continue" }
+  /** The turn is over, and did so little that the next begins within this step. */
+  | { kind: "again" }
+  /** The turn is held up by a request or a child, and is replayed when one of them moves. */
+  | { kind: "wait" }
+  /** The root wants its changes reviewed, and goes on afterwards. */
+  | { kind: "review"; message?: string }
+  | Ending;
+
+export type Ending =
+  /** `say` is the closing message, unless the model's own text has been that already. */
+  { kind: "done"; result: unknown; say?: string } | { kind: "fail"; error: { code: string; message: string } };
+
+/** A tool call, as the journal needs to know it. */
+export interface Effect {
+  callId: string;
+  tool: string;
+  /** A call that may change something is never run twice. */
+  readOnly: boolean;
+  run(scope: EffectScope): Promise<ToolResult>;
+}
+
+export interface EffectScope extends Required<Live> {
+  /** Acts in the session's checkout, which the first action creates. */
+  act(action: Action): Promise<ActionResult>;
+  /** The whole of an earlier output that was clipped. */
+  output(id: string): Promise<string | undefined>;
+}
+
+/** A program's view of the session for one step. A `key` names an effect within the current turn. */
+export interface Step {
+  readonly brief: Brief;
+  /** Counts this run's turns from 0. */
+  readonly turn: number;
+  /** This run's part of the log, oldest first. It grows as the step goes on. */
+  readonly entries: readonly Stored[];
+  /** The scopes of the permissions that the user granted for the whole session. */
+  readonly granted: readonly string[];
+  readonly workspace: Pick<Workspace, "info" | "instructions">;
+  readonly signal: AbortSignal;
+
+  /** Runs `work` once in this turn. Its result must survive JSON. */
+  once<T>(key: string, work: () => Promise<T>): Promise<T>;
+  /** Runs `work` once in the life of this run. */
+  pin<T>(key: string, work: () => Promise<T>): Promise<T>;
+  /** The turn's streamed and summarised model call. `make` runs only if no reply is stored. */
+  reply(make: (call: (request: ModelRequest) => ReturnType<Complete>) => ReturnType<Complete>): Promise<Turn>;
+  /** A model call that is budgeted, and neither shown nor stored. Wrap it in `once` to keep its result. */
+  complete: Complete;
+  /** Runs a tool call once. */
+  effect(key: string, effect: Effect): Promise<ToolResult>;
+  /** The stored result of an `effect`, if it has one. */
+  resultOf(key: string): ToolResult | undefined;
+  /** Opens a request once. Undefined until a human has answered: return `wait`. */
+  ask(key: string, request: NewRequest): Answer | undefined;
+  hasAsked(key: string): boolean;
+  /** Starts the child `name` once, and advances it by one step. Undefined until it has ended: return `wait`. */
+  child(name: string, program: string, task: string, brief?: Brief): Promise<Ending | undefined>;
+  /** Adds to this run's log, once per key if one is given. */
+  record(body: Extract<Body, { kind: "event" | "input" | "compaction" }>, key?: string): void;
+}

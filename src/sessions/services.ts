@@ -1,0 +1,42 @@
+import type { Logger } from "pino";
+import { Failure } from "../failure.ts";
+import type { Gateway } from "../models/gateway.ts";
+import type { Prompts } from "../prompts.ts";
+import type { Database } from "../storage/database.ts";
+import type { Workspace } from "../workspace/types.ts";
+import type { Budget } from "./budget.ts";
+import type { Buses } from "./leases.ts";
+import type { Program, Programs } from "./program.ts";
+
+/** What the session core is given. */
+export interface Services {
+  database: Database;
+  buses: Buses;
+  gateway: Gateway;
+  programs: Programs;
+  workspaces: ReadonlyMap<string, Workspace>;
+  prompts: Prompts;
+  logger: Logger;
+  settings: {
+    leaseSeconds: number;
+    summaries: "model" | "rules" | "off";
+    budget: Budget;
+    review: { commitPrefix: string; checkRetries: number; checkTimeoutSeconds: number };
+  };
+}
+
+export function programNamed({ programs }: Services, name: string): Program {
+  const program = programs.get(name);
+  if (program) return program;
+  const known = [...programs.keys()].join(", ");
+  throw new Failure("model_not_found", `There is no model \`${name}\`. Use one of: ${known}.`, { param: "model" });
+}
+
+export function workspaceNamed({ workspaces }: Services, name: string): Workspace {
+  const workspace = workspaces.get(name);
+  if (workspace) return workspace;
+  const known = [...workspaces.keys()].join(", ");
+  throw new Failure("workspace_not_found", `There is no workspace named \`${name}\`. Configured: ${known}.`, {
+    param: "workspace",
+  });
+}

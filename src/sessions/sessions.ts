@@ -1,0 +1,236 @@
+import { setTimeout } from "node:timers/promises";
+import { Failure } from "../failure.ts";
+import { newId } from "../ids.ts";
+import { lostCalls } from "./calls.ts";
+import { fork } from "./fork.ts";
+import type { Lease } from "./lease.ts";
+import { LETTERS_CHANNEL, Leases } from "./leases.ts";
+import { readInbox, viewWithInbox } from "./mail.ts";
+import { type NewSession, opening } from "./messages.ts";
+import type { Answer, Mail } from "./requests.ts";
+import { runSteps } from "./runner.ts";
+import type { Services } from "./services.ts";
+import {
+  deleteSession,
+  findSession,
+  type Letter,
+  listSessions,
+  type Owner,
+  postLetter,
+  type SessionRow,
+} from "./store.ts";
+import { approve, isRefusal, land, reject, supersede } from "./verdicts.ts";
+import type { SessionView } from "./view.ts";
+
+const POLL_MS = 50;
+/** How long a decision waits for a lease that is about to be released, such as a twin request's. */
+export const BRIEF_WAIT_MS = 5_000;
+
+/** Who is asking. An admin sees every session, anyone else their own. */
+export interface Caller {
+  name: string;
+  admin: boolean;
+}
+
+export function scopeOf(caller: Caller): Owner {
+  return caller.admin ? null : caller.name;
+}
+
+export function sessionNotFound(id: string): Failure {
+  return new Failure("session_not_found", `There is no session ${id}. Send a user message to start one.`, {
+    param: "session_id",
+  });
+}
+
+export function sessionBusy(session?: SessionView): Failure {
+  return new Failure("session_busy", "The session is running a step. Wait for it to end, or cancel it.", { session });
+}
+
+/** The way into sessions, for every route and job. */
+export class Sessions {
+  readonly services: Services;
+  readonly leases: Leases;
+  #closing = false;
+
+  constructor(services: Services) {
+    this.services = services;
+    this.leases = new Leases(services.database, services.buses, services.settings.leaseSeconds, services.logger);
+  }
+
+  async row(id: string, caller: Caller): Promise<SessionRow> {
+    const row = await findSession(this.services.database, id, scopeOf(caller));
+    if (!row) throw sessionNotFound(id);
+    return row;
+  }
+
+  async get(id: string, caller: Caller): Promise<SessionView> {
+    return viewWithInbox(await this.row(id, caller));
+  }
+
+  async list(
+    caller: Caller,
+    after: string | undefined,
+    limit: number,
+  ): Promise<{ data: SessionView[]; has_more: boolean }> {
+    const before = after === undefined ? null : (await this.row(after, caller)).key;
+    const rows = await listSessions(this.services.database, scopeOf(caller), before, limit + 1);
+    return { data: rows.slice(0, limit).map(viewWithInbox), has_more: rows.length > limit };
+  }
+
+  /** A lease on a new session. It exists once the lease has stored its first entries. */
+  async create(id: string | undefined, caller: Caller, session: NewSession): Promise<Lease> {
+    const entries = opening(this.services, session);
+    const lease = await this.leases.create(id ?? newId("ses_"), caller.name);
+    lease.add(...entries);
+    return lease;
+  }
+
+  async fork(id: string, caller: Caller, step: number): Promise<SessionView> {
+    const { lease } = await fork(this.leases, this.services.database, await this.row(id, caller), caller.name, {
+      step,
+    });
+    await this.release(lease);
+    return lease.view();
+  }
+
+  /** Takes a session's lease, waiting up to `patienceMs` for it, and tidies up after a holder that died. */
+  async acquire(id: string, caller: Caller, patienceMs = 0): Promise<Lease> {
+    const deadline = Date.now() + patienceMs;
+    for (;;) {
+      const taken = await this.leases.take(id, scopeOf(caller));
+      if (taken) return this.#recover(taken.lease, taken.takenOver);
+      const session = await this.get(id, caller);
+      if (Date.now() >= deadline) throw sessionBusy(session);
+      await setTimeout(POLL_MS);
+    }
+  }
+
+  /** Runs `work` under the session's lease, and returns its result with the session as it then is. */
+  async holding<T>(
+    id: string,
+    caller: Caller,
+    work: (lease: Lease) => T | Promise<T>,
+    patienceMs = BRIEF_WAIT_MS,
+  ): Promise<{ result: T; session: SessionView }> {
+    const lease = await this.acquire(id, caller, patienceMs);
+    try {
+      return { result: await work(lease), session: lease.view() };
+    } finally {
+      await this.release(lease);
+    }
+  }
+
+  /** Steps until a human is needed or `wanted` says no more, and returns the failure that stopped it, if any. */
+  run(lease: Lease, wanted: () => boolean): Promise<Failure | undefined> {
+    return runSteps(this.services, lease, () => !this.#closing && wanted());
+  }
+
+  async release(lease: Lease): Promise<void> {
+    await lease.release();
+  }
+
+  /** Answers a request. It needs no lease unless it is a review, so other children may be stepping meanwhile. */
+  async answer(id: string, caller: Caller, requestId: string, answer: Answer): Promise<SessionView> {
+    const row = await this.row(id, caller);
+    const request = viewWithInbox(row).requests.find((open) => open.id === requestId);
+    const closed = new Failure(
+      "request_not_open",
+      `Request ${requestId} is not open. See the session's \`requests\`.`,
+      {
+        param: "request_id",
+      },
+    );
+    if (!request) throw closed;
+    if (request.kind === "question" && answer.decision !== "reject" && !answer.text) {
+      throw new Failure("invalid_request", "A question is answered with `text`.", { param: "text" });
+    }
+    if (request.kind === "review") {
+      return (await this.holding(id, caller, (lease) => this.decideReview(lease, requestId, answer))).session;
+    }
+    if (!(await this.#post(row, { key: requestId, mail: { kind: "answer", requestId, answer } }))) throw closed;
+    return this.#nudge(id, caller, 0);
+  }
+
+  async decideReview(lease: Lease, id: string, { decision, text }: Answer): Promise<void> {
+    if (decision === "approve") await approve(this.services, lease, id, {});
+    else if (decision === "reject") reject(this.services, lease, id, text);
+    else if (text) {
+      supersede(this.services, lease, id);
+      lease.add({ kind: "input", from: "user", content: text });
+    }
+  }
+
+  /** `graceful` lets the step under way finish; `immediate` stops it, and waits briefly to show the result. */
+  async cancel(id: string, caller: Caller, mode: Extract<Mail, { kind: "cancel" }>["mode"]): Promise<SessionView> {
+    await this.#post(await this.row(id, caller), { key: newId("cancel_"), mail: { kind: "cancel", mode } });
+    return this.#nudge(id, caller, mode === "immediate" ? BRIEF_WAIT_MS : 0);
+  }
+
+  async delete(id: string, caller: Caller): Promise<void> {
+    if ((await this.row(id, caller)).running) await this.cancel(id, caller, "immediate");
+    const lease = await this.acquire(id, caller);
+    const { checkout, workspace } = lease.state;
+    try {
+      await lease.stored();
+      await this.services.database.transaction((sql) => deleteSession(sql, lease.row.key));
+    } finally {
+      lease.lose(sessionNotFound(id));
+    }
+    if (checkout) await this.services.workspaces.get(workspace)?.discard(checkout.id);
+  }
+
+  /** Starts no further step, gives those under way `graceMs` to finish, and then stops them. */
+  async close(graceMs: number): Promise<void> {
+    this.#closing = true;
+    await this.#idle(graceMs);
+    const reason = new Failure(
+      "shutting_down",
+      "The server is shutting down. Nothing is lost: continue when it is back.",
+    );
+    for (const lease of this.leases.held) lease.interrupt(reason);
+    await this.#idle(BRIEF_WAIT_MS);
+    this.leases.close();
+  }
+
+  async #idle(patienceMs: number): Promise<void> {
+    const deadline = Date.now() + patienceMs;
+    while (this.leases.held.length > 0 && Date.now() < deadline) await setTimeout(POLL_MS);
+  }
+
+  async #recover(lease: Lease, takenOver: boolean): Promise<Lease> {
+    const { checkout, approving } = lease.state;
+    try {
+      lease.add(...lostCalls(lease.state));
+      if (takenOver && checkout) {
+        lease.add({ kind: "checkout", checkout: { ...checkout, generation: checkout.generation + 1 } });
+        await lease.stored();
+      }
+      if (approving) {
+        await land(this.services, lease, approving).catch((error: unknown) => {
+          if (!isRefusal(error)) throw error;
+        });
+      }
+      readInbox(lease);
+      return lease;
+    } catch (error) {
+      await lease.release();
+      throw error;
+    }
+  }
+
+  async #post(row: SessionRow, letter: Letter): Promise<boolean> {
+    const posted = await postLetter(this.services.database, row.key, letter);
+    if (posted) this.services.buses.letters.publish(LETTERS_CHANNEL, { session: row.key, letter });
+    return posted;
+  }
+
+  /** Has the inbox read now if the session is free. Otherwise its holder reads it when the step ends. */
+  async #nudge(id: string, caller: Caller, patienceMs: number): Promise<SessionView> {
+    try {
+      return (await this.holding(id, caller, () => {}, patienceMs)).session;
+    } catch (error) {
+      if (error instanceof Failure && error.code === "session_busy") return this.get(id, caller);
+      throw error;
+    }
+  }
+}

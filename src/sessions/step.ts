@@ -1,0 +1,187 @@
+import { Failure } from "../failure.ts";
+import { newId } from "../ids.ts";
+import type { Complete, Fragment } from "../models/types.ts";
+import { budgeted } from "./calls.ts";
+import { runEffect } from "./effects.ts";
+import { type Entry, type Origin, ROOT, type Stored, type ToolResult, type Turn } from "./entries.ts";
+import type { Lease } from "./lease.ts";
+import { withdrawal } from "./mail.ts";
+import type { Brief, Effect, Ending, Outcome, Step } from "./program.ts";
+import type { Answer, NewRequest } from "./requests.ts";
+import { programNamed, type Services, workspaceNamed } from "./services.ts";
+import { canAdvance, type Run, runAt } from "./state.ts";
+import type { Summaries } from "./summaries.ts";
+
+const MAX_DEPTH = 10;
+
+/** What all runs share during one step of a session. */
+export interface Stage {
+  services: Services;
+  lease: Lease;
+  summaries: Summaries;
+  /** Every child's step, so that a failure in one can wait for the others before the lease goes. */
+  children: Promise<unknown>[];
+}
+
+export function asking(request: NewRequest, origin: Origin = {}): Entry {
+  const id = newId(request.kind === "review" ? "rev_" : "req_");
+  return { kind: "asked", ...origin, request: { id, ...request, ...(origin.agent && { agent: origin.agent }) } };
+}
+
+/** `Step` for one run. Every effect goes through the log, which is what makes replaying a turn safe. */
+export class RunStep implements Step {
+  readonly complete: Complete;
+  readonly #stage: Stage;
+  readonly #lease: Lease;
+  readonly #path: string;
+  readonly #run: Run;
+  readonly #origin: Origin;
+
+  constructor(stage: Stage, path: string, run: Run) {
+    this.#stage = stage;
+    this.#lease = stage.lease;
+    this.#path = path;
+    this.#run = run;
+    this.#origin = path === ROOT ? {} : { run: path, agent: run.program };
+    this.complete = budgeted(stage.services, stage.lease, this.#origin);
+  }
+
+  get brief(): Brief {
+    return this.entries.find((entry) => entry.kind === "run_started")?.brief ?? {};
+  }
+
+  get turn(): number {
+    return this.#run.turn;
+  }
+
+  get entries(): readonly Stored[] {
+    return this.#lease.log.of(this.#path);
+  }
+
+  get granted(): readonly string[] {
+    return this.#lease.state.granted;
+  }
+
+  get workspace(): Step["workspace"] {
+    return workspaceNamed(this.#stage.services, this.#lease.state.workspace);
+  }
+
+  get signal(): AbortSignal {
+    return this.#lease.signal;
+  }
+
+  /** Runs the program up to the end of its step. The caller passes the outcome to `conclude`. */
+  async advance(): Promise<Outcome> {
+    const program = programNamed(this.#stage.services, this.#run.program);
+    for (;;) {
+      const outcome = await program.step(this);
+      if (outcome.kind !== "again") return outcome;
+      this.conclude(outcome);
+      await this.#lease.stored();
+      this.signal.throwIfAborted();
+    }
+  }
+
+  conclude(outcome: Outcome): void {
+    if (outcome.kind === "done" && outcome.say) {
+      this.record({ kind: "event", event: { type: "message", role: "assistant", content: outcome.say } });
+    }
+    if (outcome.kind === "done" || outcome.kind === "fail") {
+      this.#lease.add(...withdrawal(this.#lease.state.requests, this.#path));
+    }
+    const stored = outcome.kind === "done" ? { kind: outcome.kind, result: outcome.result } : outcome;
+    this.#lease.add({ kind: "run_stepped", ...this.#origin, outcome: stored });
+  }
+
+  once<T>(key: string, work: () => Promise<T>): Promise<T> {
+    return this.pin(this.#inTurn(key), work);
+  }
+
+  async pin<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const stored = this.#lease.log.find("value", this.#path, key);
+    // Only this call site writes under this key, so the value is what `work` once returned.
+    if (stored) return stored.value as T;
+    const value = await work();
+    this.#lease.add({ kind: "value", ...this.#origin, key, value });
+    await this.#lease.stored();
+    return value;
+  }
+
+  async reply(make: Parameters<Step["reply"]>[0]): Promise<Turn> {
+    const key = this.#inTurn("reply");
+    if (!this.#lease.log.find("turn", this.#path, key)) {
+      const onFragment = (fragment: Fragment): void => this.#show(fragment);
+      const { usage: _, notices: __, ...turn } = await make((request) => this.complete({ ...request, onFragment }));
+      this.#lease.add({ kind: "turn", ...this.#origin, key, turn });
+    }
+    const entry = this.#lease.log.find("turn", this.#path, key);
+    if (!entry) throw new Error("the turn is missing from the log");
+    this.#stage.summaries.begin(this.#origin, entry);
+    return entry.turn;
+  }
+
+  effect(key: string, effect: Effect): Promise<ToolResult> {
+    return runEffect(this.#stage.services, this.#lease, { ...this.#origin, key: this.#inTurn(key) }, effect);
+  }
+
+  resultOf(key: string): ToolResult | undefined {
+    return this.#lease.log.find("tool_result", this.#path, this.#inTurn(key));
+  }
+
+  ask(key: string, request: NewRequest): Answer | undefined {
+    const asked = this.#lease.log.find("asked", this.#path, this.#inTurn(key));
+    if (asked) return this.#lease.log.answerTo(asked.request.id)?.answer;
+    this.#lease.add(asking(request, { ...this.#origin, key: this.#inTurn(key) }));
+    return undefined;
+  }
+
+  hasAsked(key: string): boolean {
+    return this.#lease.log.find("asked", this.#path, this.#inTurn(key)) !== undefined;
+  }
+
+  child(name: string, program: string, task: string, brief: Brief = {}): Promise<Ending | undefined> {
+    const stepped = this.#stepChild(`${this.#path}/${encodeURIComponent(name)}`, program, task, brief);
+    this.#stage.children.push(stepped.catch(() => {}));
+    return stepped;
+  }
+
+  record(body: Parameters<Step["record"]>[0], key?: string): void {
+    if (key === undefined) this.#lease.add({ ...body, ...this.#origin });
+    else if (!this.#lease.log.find(body.kind, this.#path, this.#inTurn(key))) {
+      this.#lease.add({ ...body, ...this.#origin, key: this.#inTurn(key) });
+    }
+  }
+
+  async #stepChild(path: string, program: string, task: string, brief: Brief): Promise<Ending | undefined> {
+    const lease = this.#lease;
+    if (lease.log.of(path).length === 0) {
+      programNamed(this.#stage.services, program);
+      if (path.split("/").length > MAX_DEPTH + 1) {
+        throw new Failure("too_deep", `Children may be nested ${MAX_DEPTH} deep, and \`${program}\` would be deeper.`);
+      }
+      const origin = { run: path, agent: program };
+      lease.add(
+        { kind: "run_started", ...origin, program, brief },
+        { kind: "input", ...origin, from: "user", content: task },
+      );
+    }
+    const run = runAt(lease.state, path);
+    if (run && run.stepped < lease.step && canAdvance(lease.state, path)) {
+      const step = new RunStep(this.#stage, path, run);
+      step.conclude(await step.advance());
+      await lease.stored();
+    }
+    const outcome = lease.log.last("run_stepped", path)?.outcome;
+    return outcome?.kind === "done" || outcome?.kind === "fail" ? outcome : undefined;
+  }
+
+  #inTurn(key: string): string {
+    return `${this.#run.turn}/${key}`;
+  }
+
+  #show({ kind, text }: Fragment): void {
+    const body =
+      kind === "thought" ? ({ type: "thought" } as const) : ({ type: "message", role: "assistant" } as const);
+    this.#lease.fragment(this.#origin, { ...body, content: text });
+  }
+}

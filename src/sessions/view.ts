@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { budgetSchema } from "./budget.ts";
+import { type HumanRequest, humanRequestSchema } from "./requests.ts";
+import { canAdvance, type State } from "./state.ts";
+
+export const sessionIdSchema = z
+  .string()
+  .regex(/^\w[\w.:@-]{0,127}$/, "a session id is 1 to 128 letters, digits and _ . : @ -");
+
+const statusSchema = z.enum([
+  "ready",
+  "running",
+  "needs_clarification",
+  "needs_approval",
+  "needs_review",
+  "waiting",
+  "completed",
+  "failed",
+  "cancelled",
+]);
+export type Status = z.infer<typeof statusSchema>;
+
+export const sessionSchema = z
+  .object({
+    id: z.string(),
+    object: z.literal("session"),
+    model: z.string(),
+    title: z.string(),
+    workspace: z.string(),
+    status: statusSchema,
+    step: z.int().describe("Completed steps"),
+    background: z.boolean(),
+    pending: humanRequestSchema.nullable().describe("The oldest open request"),
+    requests: z.array(humanRequestSchema),
+    usage: z.object({
+      steps: z.int(),
+      llm_calls: z.int(),
+      prompt_tokens: z.number(),
+      completion_tokens: z.number(),
+      total_tokens: z.number(),
+      cached_tokens: z.number(),
+      cost_usd: z.number().nullable().describe("Null until a model with a price has been called"),
+      time_minutes: z.number().describe("Running time; waiting for a human does not count"),
+      estimated: z.boolean().describe("Whether some of the tokens were counted by Baton, not by the provider"),
+    }),
+    budget: budgetSchema,
+    last_error: z.object({ code: z.string(), message: z.string() }).nullable(),
+    result: z.unknown(),
+    created_at: z.iso.datetime(),
+  })
+  .meta({ id: "Session" });
+
+export type SessionView = z.infer<typeof sessionSchema>;
+
+const STATUS_BY_REQUEST: Record<HumanRequest["kind"], Status> = {
+  question: "needs_clarification",
+  review: "needs_review",
+  permission: "needs_approval",
+  plan: "needs_approval",
+  checkpoint: "needs_approval",
+  escalation: "needs_approval",
+  budget: "needs_approval",
+};
+
+/** The status of a session that nobody is stepping. */
+export function statusOf(state: State): Status {
+  if (state.cancelled) return "cancelled";
+  const blocking = state.requests.find(({ key }) => key === undefined);
+  if (!blocking && canAdvance(state)) return "ready";
+  const open = blocking ?? state.requests[0];
+  if (open) return STATUS_BY_REQUEST[open.request.kind];
+  if (state.root.status === "waiting") return "waiting";
+  return state.root.status === "failed" ? "failed" : "completed";
+}
+
+export function isFinished(status: Status): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+export function viewOf(session: { id: string; createdAt: Date; state: State; running: boolean }): SessionView {
+  const { state } = session;
+  const { running_ms, estimated = false, ...spend } = state.spend;
+  const requests = state.requests.map(({ request }) => request);
+  return {
+    id: session.id,
+    object: "session",
+    model: state.root.program,
+    title: state.title,
+    workspace: state.workspace,
+    status: session.running ? "running" : statusOf(state),
+    step: state.step,
+    background: state.background,
+    pending: requests[0] ?? null,
+    requests,
+    usage: {
+      steps: state.step,
+      ...spend,
+      total_tokens: spend.prompt_tokens + spend.completion_tokens,
+      time_minutes: Math.round(running_ms / 6) / 10_000,
+      estimated,
+    },
+    budget: state.budget,
+    last_error: state.lastError,
+    result: state.result,
+    created_at: session.createdAt.toISOString(),
+  };
+}
