@@ -1,0 +1,71 @@
+import type { Message } from "../models/types.ts";
+import type { Prompts } from "../prompts.ts";
+import type { Stored, StoredOf } from "../sessions/entries.ts";
+import { clip } from "../text.ts";
+import { askUser } from "../tools/ask-user.ts";
+
+/** Output this short costs no more than the note that would replace it. */
+const NEVER_PRUNED_CHARS = 200;
+
+/** How much of a run's log the model sees in full. Positions count the run's entries. */
+export interface Cut {
+  /** Tool output before this position is left out. */
+  pruned: number;
+  /** Turns before `through` are replaced by `text`. */
+  summary?: { through: number; text: string };
+  /** The most that one tool result may take. */
+  maxOutputChars: number;
+}
+
+/**
+ * The conversation as the model sees it. It depends only on the entries and the cut, so each request extends the last
+ * until the cut moves. Every call is followed by exactly one result, whatever happened to it.
+ */
+export function historyOf(entries: readonly Stored[], cut: Cut, prompts: Prompts): Message[] {
+  if (!cut.summary) return messagesOf(entries, 0, cut, prompts);
+  const { through, text } = cut.summary;
+  return [
+    ...userWordsIn(entries.slice(0, through), prompts),
+    { role: "user", content: prompts.render("agent/summary", { summary: text }) },
+    ...messagesOf(entries, through, cut, prompts),
+  ];
+}
+
+export function messagesOf(entries: readonly Stored[], from: number, cut: Cut, prompts: Prompts): Message[] {
+  const messages: Message[] = [];
+  const [unfinished, pruned] = [prompts.render("agent/unfinished-call"), prompts.render("agent/pruned-output")];
+  let results = new Map<string, { content: string }>();
+  for (const [offset, entry] of entries.slice(from).entries()) {
+    if (entry.kind === "input") messages.push(spoken(entry));
+    else if (entry.kind === "turn") {
+      const slots = entry.turn.calls.map(({ id }) => ({ role: "tool" as const, callId: id, content: unfinished }));
+      results = new Map(slots.map((slot) => [slot.callId, slot]));
+      messages.push({ role: "assistant", ...entry.turn }, ...slots);
+    } else if (entry.kind === "tool_result") {
+      const slot = results.get(entry.callId);
+      const old = from + offset < cut.pruned && entry.output.length > NEVER_PRUNED_CHARS;
+      if (slot && entry.tool === askUser.name) slot.content = entry.output;
+      else if (slot) slot.content = old ? pruned : clip(entry.output, cut.maxOutputChars);
+    }
+  }
+  return messages;
+}
+
+function spoken({ from, content }: StoredOf<"input">): Message {
+  return from === "assistant" && typeof content === "string"
+    ? { role: "assistant", text: content, calls: [] }
+    : { role: "user", content };
+}
+
+/** The task, later instructions, feedback and answers, which no summary may reword. */
+function userWordsIn(entries: readonly Stored[], prompts: Prompts): Message[] {
+  const questions = new Map<string, string>();
+  return entries.flatMap((entry): Message[] => {
+    if (entry.kind === "input" && entry.from === "user") return [spoken(entry)];
+    if (entry.kind === "asked" && entry.request.kind === "question")
+      questions.set(entry.request.id, entry.request.prompt);
+    const question = entry.kind === "answered" ? questions.get(entry.requestId) : undefined;
+    if (entry.kind !== "answered" || question === undefined || !entry.answer.text) return [];
+    return [{ role: "user", content: prompts.render("agent/earlier-answer", { question, answer: entry.answer.text }) }];
+  });
+}

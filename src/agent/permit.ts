@@ -1,0 +1,42 @@
+import type { ToolCall } from "../models/types.ts";
+import type { Step } from "../sessions/program.ts";
+import { decide, type PermissionRule } from "../tools/permissions.ts";
+import type { Plan } from "../tools/tool.ts";
+import type { Kit } from "./definition.ts";
+
+export type Verdict = { kind: "run" } | { kind: "wait" } | { kind: "refuse"; reason: string };
+
+/** Applies the permission rules to a call, and asks the user where they say so. */
+export async function permit(call: ToolCall, plan: Plan, key: string, kit: Kit, step: Step): Promise<Verdict> {
+  const remembered = (scope: string): boolean => step.granted.includes(scope);
+  const rules = kit.permissions.map((rule): PermissionRule => {
+    return rule.action === "ask" && remembered(scopeOf(rule)) ? { ...rule, action: "allow" } : rule;
+  });
+  const unconfined = plan.shell && (await step.workspace.info()).sandbox === "unavailable";
+  const fallback = unconfined && !remembered(call.name) ? "ask" : "allow";
+  const { action, rule } = decide(rules, { tool: call.name, subjects: plan.subjects, shell: plan.shell }, fallback);
+
+  const scope = rule ? scopeOf(rule) : call.name;
+  if (action === "deny") return { kind: "refuse", reason: kit.prompts.render("agent/denied-by-rule", { rule: scope }) };
+  const asked = `${key}/permission`;
+  // A request that was once put to the user stands, whatever the rules have become since.
+  if (action === "allow" && !step.hasAsked(asked)) return { kind: "run" };
+
+  const answer = step.ask(asked, {
+    kind: "permission",
+    prompt: plan.shell
+      ? `Run this command?\n${plan.subjects[0]}`
+      : `Allow ${call.name}: ${plan.subjects.at(-1) ?? ""}?`,
+    tool_name: call.name,
+    args: JSON.parse(call.arguments),
+    scope,
+  });
+  if (!answer) return { kind: "wait" };
+  return answer.decision === "approve"
+    ? { kind: "run" }
+    : { kind: "refuse", reason: kit.prompts.render("agent/denied-by-user") };
+}
+
+function scopeOf({ tool, match }: PermissionRule): string {
+  return match === undefined ? tool : `${tool}: ${match}`;
+}

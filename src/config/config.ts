@@ -1,0 +1,160 @@
+import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
+import envPaths from "env-paths";
+import { Failure } from "../failure.ts";
+import type { GatewaySettings } from "../models/types.ts";
+import { DEFAULT_BUDGET } from "../sessions/budget.ts";
+import type { Services } from "../sessions/services.ts";
+import type { PermissionRule } from "../tools/permissions.ts";
+import type { WorkspaceConfig } from "../workspace/registry.ts";
+import { readDocument } from "./document.ts";
+import { gatewaySettings, type Secret } from "./models.ts";
+import { type ConfigFile, type Environment, environmentSchema, fileSchema, workspaceSchema } from "./schema.ts";
+
+export const DEFAULT_WORKSPACE = "default";
+/** The name of the key in BATON_API_KEY. */
+export const ADMIN = "admin";
+
+export interface Flags {
+  workspace?: string;
+  port?: string;
+  config?: string;
+}
+
+export interface ApiKey {
+  name: string;
+  secret: string;
+  admin: boolean;
+}
+
+export interface Config {
+  host: string;
+  port: number;
+  cwd: string;
+  dataDir: string;
+  databaseUrl?: string;
+  agentsDir?: string;
+  promptsDir?: string;
+  logLevel: string;
+  shutdownMs: number;
+  /** BATON_API_KEY. Without it a key is made and kept in the data folder. */
+  apiKey?: string;
+  keys: ApiKey[];
+  corsOrigins: string[];
+  gateway: GatewaySettings;
+  workspaces: Record<string, WorkspaceConfig>;
+  permissions: PermissionRule[];
+  sessions: Services["settings"];
+  warnings: string[];
+}
+
+/** Flags win over variables, and variables over the file. */
+export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: string): Readonly<Config> {
+  const env = readEnvironment({
+    ...variables,
+    BATON_WORKSPACE: flags.workspace ?? variables.BATON_WORKSPACE,
+    BATON_PORT: flags.port ?? variables.BATON_PORT,
+    BATON_CONFIG: flags.config ?? variables.BATON_CONFIG,
+  });
+  const path = locate(cwd, env.BATON_CONFIG ?? "baton.yaml");
+  const { value: file, warnings } =
+    env.BATON_CONFIG || existsSync(path)
+      ? readDocument(path, fileSchema)
+      : { value: fileSchema.parse({}), warnings: [] };
+
+  const place = (variable?: string, setting?: string): string | undefined =>
+    variable ? locate(cwd, variable) : setting && locate(dirname(path), setting);
+  const secret: Secret = (variable, setting) => {
+    const value = variables[variable]?.trim();
+    if (value) return value;
+    throw new Failure(
+      "bad_config",
+      `\`${setting}\` in ${path} names the variable ${variable}, which is not set. Export it.`,
+    );
+  };
+
+  const workspaces: Config["workspaces"] = {};
+  for (const [name, it] of Object.entries({ [DEFAULT_WORKSPACE]: workspaceSchema.parse({}), ...file.workspaces })) {
+    const { hook_timeout_seconds, ...rest } = it;
+    const where = place(name === DEFAULT_WORKSPACE ? env.BATON_WORKSPACE : undefined, it.path);
+    if (!where && name !== DEFAULT_WORKSPACE)
+      throw new Failure("bad_config", `${path}: \`workspaces.${name}\` needs a \`path\`.`);
+    workspaces[name] = {
+      ...rest,
+      path: where,
+      toolchains: it.toolchains.map((root) => locate(dirname(path), root)),
+      sandbox: env.BATON_SANDBOX ?? file.sandbox,
+      hookTimeoutSeconds: hook_timeout_seconds,
+    };
+  }
+
+  return Object.freeze({
+    host: env.BATON_HOST ?? file.host,
+    port: env.BATON_PORT ?? file.port,
+    cwd,
+    dataDir: place(env.BATON_DATA_DIR, file.data_dir) ?? envPaths("baton", { suffix: "" }).data,
+    databaseUrl: env.BATON_DATABASE_URL,
+    agentsDir: folder("BATON_AGENTS_DIR", place(env.BATON_AGENTS_DIR, file.agents_dir)),
+    promptsDir: folder("BATON_PROMPTS_DIR", place(env.BATON_PROMPTS_DIR, file.prompts_dir)),
+    logLevel: env.BATON_LOG_LEVEL ?? file.log_level,
+    shutdownMs: file.shutdown_seconds * 1000,
+    apiKey: env.BATON_API_KEY,
+    keys: namedKeys(file, env, secret),
+    corsOrigins: file.cors_origins,
+    gateway: gatewaySettings(file, env, secret),
+    workspaces,
+    permissions: file.permissions,
+    sessions: {
+      leaseSeconds: env.BATON_LEASE_SECONDS ?? file.lease_seconds,
+      summaries: env.BATON_SUMMARIES ?? file.summaries,
+      budget: { ...DEFAULT_BUDGET, ...file.budget },
+      review: {
+        commitPrefix: file.review.commit_prefix,
+        checkRetries: file.review.check_retries,
+        checkTimeoutSeconds: file.review.check_timeout_seconds,
+      },
+    },
+    warnings,
+  });
+}
+
+/** A variable that is set to nothing counts as not set. */
+function readEnvironment(variables: NodeJS.ProcessEnv): Environment {
+  const set = Object.entries(variables).map(([name, value]) => [name, value?.trim() || undefined]);
+  const parsed = environmentSchema.safeParse(Object.fromEntries(set));
+  if (parsed.success) return parsed.data;
+  throw new Failure(
+    "bad_config",
+    parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("\n"),
+  );
+}
+
+function namedKeys(file: ConfigFile, env: Environment, secret: Secret): ApiKey[] {
+  const keys = file.keys.map(({ name, key_env, role }) => ({
+    name,
+    secret: secret(key_env, `keys.${name}.key_env`),
+    admin: role === "admin",
+  }));
+  const seen = [{ name: ADMIN, secret: env.BATON_API_KEY }];
+  for (const key of keys) {
+    const twin = seen.find(({ name, secret }) => name === key.name || secret === key.secret);
+    if (twin) {
+      throw new Failure(
+        "bad_config",
+        `The key \`${key.name}\` shares its name or value with \`${twin.name}\`. Give each its own.`,
+      );
+    }
+    seen.push(key);
+  }
+  return keys;
+}
+
+function locate(from: string, path: string): string {
+  return resolve(from, path.replace(/^~(?=$|\/)/, homedir()));
+}
+
+function folder(setting: string, path: string | undefined): string | undefined {
+  if (!path || statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+  throw new Failure("bad_config", `${setting} is ${path}, which is not a folder. Create it, or unset the setting.`);
+}

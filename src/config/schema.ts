@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { budgetSchema } from "../sessions/budget.ts";
+
+/** The longest delay that a timer can hold. */
+const MAX_SECONDS = 2_000_000;
+
+const seconds = z.number().positive().max(MAX_SECONDS);
+const httpUrl = z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" });
+const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "expected the name of an environment variable, not its value");
+const sandbox = z.enum(["auto", "required", "off"]);
+const summaries = z.enum(["model", "rules", "off"]);
+const logLevel = z.enum(["debug", "info", "warn", "error", "silent"]);
+const port = z.int().min(0).max(65_535);
+
+const model = z.object({
+  provider: z.string().optional(),
+  name: z.string().min(1),
+  context_window: z.int().min(1_000).optional(),
+  price: z
+    .object({ input: z.number().min(0), output: z.number().min(0), cached_input: z.number().min(0).optional() })
+    .optional(),
+  temperature: z.number().min(0).optional(),
+  max_tokens: z.int().positive().optional(),
+  fallback: z.string().optional(),
+});
+
+export const workspaceSchema = z.object({
+  path: z.string().optional(),
+  setup: z.string().optional(),
+  check: z.string().optional(),
+  network: z.boolean().default(false),
+  toolchains: z.array(z.string()).default([]),
+  dependencies: z.array(z.string()).default(["node_modules", ".venv"]),
+  env: z.record(z.string(), z.string()).default({}),
+  hook_timeout_seconds: seconds.default(120),
+});
+
+/** `baton.yaml`. */
+export const fileSchema = z.object({
+  host: z.string().default("127.0.0.1"),
+  port: port.default(8420),
+  data_dir: z.string().optional(),
+  agents_dir: z.string().optional(),
+  prompts_dir: z.string().optional(),
+  sandbox: sandbox.default("auto"),
+  summaries: summaries.default("model"),
+  lease_seconds: seconds.min(1).default(10),
+  shutdown_seconds: seconds.default(25),
+  log_level: logLevel.default("info"),
+  providers: z.record(z.string(), z.object({ base_url: httpUrl, api_key_env: variableName.optional() })).default({}),
+  models: z.record(z.string(), model).default({}),
+  upstream: z
+    .object({
+      attempts: z.int().min(1).max(20).default(4),
+      retry_delay_seconds: z.number().min(0).max(MAX_SECONDS).default(0.5),
+      first_chunk_timeout_seconds: seconds.default(300),
+      idle_timeout_seconds: seconds.default(120),
+    })
+    .prefault({}),
+  workspaces: z.record(z.string(), workspaceSchema).default({}),
+  permissions: z
+    .array(z.object({ tool: z.string(), match: z.string().optional(), action: z.enum(["allow", "ask", "deny"]) }))
+    .default([]),
+  review: z
+    .object({
+      commit_prefix: z.string().default("[AI] "),
+      check_retries: z.int().min(0).default(2),
+      check_timeout_seconds: seconds.default(600),
+    })
+    .prefault({}),
+  budget: budgetSchema.default({}),
+  keys: z
+    .array(
+      z.object({ name: z.string().min(1), key_env: variableName, role: z.enum(["user", "admin"]).default("user") }),
+    )
+    .default([]),
+  cors_origins: z.array(httpUrl.transform((url) => new URL(url).origin)).default([]),
+});
+
+export type ConfigFile = z.infer<typeof fileSchema>;
+
+const lowercase = z.string().toLowerCase();
+const numeric = z.coerce.number({ error: "expected a number" });
+
+export const environmentSchema = z
+  .object({
+    OPENAI_BASE_URL: httpUrl,
+    OPENAI_API_KEY: z.string(),
+    BATON_MODEL: z.string(),
+    BATON_FAST_MODEL: z.string(),
+    BATON_API_KEY: z.string(),
+    BATON_HOST: z.string(),
+    BATON_PORT: numeric.pipe(port),
+    BATON_WORKSPACE: z.string(),
+    BATON_DATA_DIR: z.string(),
+    BATON_DATABASE_URL: z.url({
+      protocol: /^postgres(ql)?$/,
+      error: "expected postgres://user:password@host/database",
+    }),
+    BATON_AGENTS_DIR: z.string(),
+    BATON_PROMPTS_DIR: z.string(),
+    BATON_SANDBOX: lowercase.pipe(sandbox),
+    BATON_SUMMARIES: lowercase.pipe(summaries),
+    BATON_LEASE_SECONDS: numeric.pipe(seconds.min(1)),
+    BATON_LOG_LEVEL: lowercase.pipe(logLevel),
+    BATON_CONFIG: z.string(),
+  })
+  .partial();
+
+export type Environment = z.infer<typeof environmentSchema>;
