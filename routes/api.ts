@@ -1,0 +1,39 @@
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from "fastify";
+import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import { z } from "zod";
+import { errorSchema } from "../src/openai/errors.ts";
+import type { Caller } from "../src/sessions/sessions.ts";
+import { sessionIdSchema } from "../src/sessions/view.ts";
+
+declare module "fastify" {
+  interface FastifyRequest {
+    /** Set on every request under /v1. */
+    caller: Caller;
+  }
+}
+
+export type Api = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+export const sessionParams = z.object({ id: sessionIdSchema });
+
+export function responses<Schema extends z.ZodType>(ok: Schema): { 200: Schema; default: typeof errorSchema } {
+  return { 200: ok, default: errorSchema };
+}
+
+export function pageOf<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ data: z.ZodArray<Item>; has_more: z.ZodBoolean }> {
+  return z.object({ data: z.array(item), has_more: z.boolean() });
+}

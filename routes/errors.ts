@@ -1,0 +1,40 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import { hasZodFastifySchemaValidationErrors } from "fastify-type-provider-zod";
+import { Failure } from "../src/failure.ts";
+import { errorBody, failureFrom, httpStatusOf } from "../src/openai/errors.ts";
+import { MAX_BODY_BYTES } from "./body.ts";
+
+const MAX_LISTED_PROBLEMS = 5;
+
+export function sendError(error: FastifyError | Failure, request: FastifyRequest, reply: FastifyReply): void {
+  const failure = explain(error);
+  if (failure.code === "internal_error") request.log.error({ err: error }, "a request failed unexpectedly");
+  const status = httpStatusOf(failure.code);
+  const { retry_after_seconds, session } = failure.details;
+  if (retry_after_seconds !== undefined) reply.header("retry-after", String(retry_after_seconds));
+  // The gateway has used up its own attempts, and an SDK's would each start another session.
+  if (status >= 500 && (session || failure.code === "model_not_configured")) reply.header("x-should-retry", "false");
+  reply.code(status).send(errorBody(failure));
+}
+
+function explain(error: FastifyError | Failure): Failure {
+  if (error instanceof Failure) return error;
+  if (hasZodFastifySchemaValidationErrors(error)) {
+    const problems = error.validation.slice(0, MAX_LISTED_PROBLEMS).map(({ instancePath, message }) => ({
+      param: instancePath.slice(1).replaceAll("/", ".") || null,
+      message,
+    }));
+    const text = problems.map(({ param, message }) => `${param ? `\`${param}\`` : "The body"}: ${message}`).join("; ");
+    return new Failure("invalid_request", text, { param: problems[0]?.param });
+  }
+  const { statusCode = 500, message }: FastifyError = error;
+  if (statusCode === 413) {
+    return new Failure(
+      "body_too_large",
+      `The body is over the limit of ${MAX_BODY_BYTES / 2 ** 20} MiB. Put large files in the repository instead.`,
+    );
+  }
+  if (statusCode === 415)
+    return new Failure("unsupported_media_type", "Send JSON, with `Content-Type: application/json`.");
+  return statusCode < 500 ? new Failure("invalid_request", message) : failureFrom(error);
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { errorBody, failureFrom } from "../src/openai/errors.ts";
+import { eventSchema } from "../src/sessions/events.ts";
+import { eventPage, follow } from "../src/sessions/feed.ts";
+import type { Sessions } from "../src/sessions/sessions.ts";
+import { type Api, pageOf, responses, sessionParams } from "./api.ts";
+import { departure, EventStream } from "./stream.ts";
+
+const seq = z.coerce
+  .number()
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+
+/** `closing` ends the live streams when the server stops. */
+export function eventRoutes(api: Api, sessions: Sessions, closing: AbortSignal): void {
+  const schema = {
+    summary: "Read a session's events",
+    description: "With `Accept: text/event-stream`: a replay, then live events. Each stored one has its `seq` as `id`.",
+    params: sessionParams,
+    querystring: z.object({ after: seq.default(0), limit: z.coerce.number().int().min(1).max(1_000).default(1_000) }),
+    headers: z.looseObject({ "last-event-id": seq.optional() }),
+    response: responses(pageOf(eventSchema)),
+  };
+  api.get("/sessions/:id/events", { schema, sse: "manual" }, async ({ params, query, headers, caller }, reply) => {
+    const left = departure(reply);
+    const { key } = await sessions.row(params.id, caller);
+    if (!reply.request.raw.headers.accept?.includes("text/event-stream")) {
+      return eventPage(sessions.services.database, key, query.after, query.limit);
+    }
+
+    const stream = new EventStream(reply);
+    const after = headers["last-event-id"] ?? query.after;
+    try {
+      for await (const event of follow(sessions.services, key, after, AbortSignal.any([left, closing]))) {
+        stream.send({ id: event.seq?.toString(), data: event });
+        await stream.drained();
+      }
+    } catch (error) {
+      stream.send({ data: errorBody(failureFrom(error)) });
+      await stream.drained();
+    }
+    return reply.hijack().sse.close();
+  });
+}

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { reviewOf, reviewSchema } from "../src/sessions/review-view.ts";
+import type { Sessions } from "../src/sessions/sessions.ts";
+import { approve, reject } from "../src/sessions/verdicts.ts";
+import { sessionSchema } from "../src/sessions/view.ts";
+import { type Api, sessionParams as params, responses } from "./api.ts";
+
+/** Text that goes to git, which cannot take NUL. */
+const gitText = z.string().regex(/^[^\0]+$/, "expected text, with no NUL");
+
+// Strict, because a misspelt `paths` or `branch` would commit more, or elsewhere, than was meant.
+const approvalSchema = z
+  .strictObject({
+    review_id: z.string().max(100),
+    message: z.string().trim().max(20_000).pipe(gitText).nullish(),
+    paths: z.array(gitText).min(1).nullish().describe("Commit only these; the rest stay as a draft"),
+    branch: gitText.max(200).nullish().describe("Commit to this new branch, and leave the working tree alone"),
+    apply: z.boolean().nullish().describe("Change the working tree, and commit nothing"),
+    require_verified: z.boolean().nullish(),
+  })
+  .refine(({ apply, branch }) => !(apply && branch), "`apply` commits nothing, so it cannot go with `branch`");
+
+export function reviewRoutes(api: Api, sessions: Sessions): void {
+  const { services } = sessions;
+
+  api.get(
+    "/sessions/:id/review",
+    { schema: { summary: "Read the open review, or the changes so far", params, response: responses(reviewSchema) } },
+    async ({ params, caller }) => reviewOf(services, await sessions.row(params.id, caller)),
+  );
+
+  api.post(
+    "/sessions/:id/review/approve",
+    {
+      schema: {
+        summary: "Approve a review; repeating it returns the same commit",
+        params,
+        body: approvalSchema,
+        response: responses(
+          z.object({ commit: z.string().nullable(), branch: z.string().nullable(), session: sessionSchema }),
+        ),
+      },
+    },
+    async ({ params, caller, body }) => {
+      const { result, session } = await sessions.holding(params.id, caller, (lease) =>
+        approve(services, lease, body.review_id, {
+          message: body.message ?? undefined,
+          paths: body.paths ?? undefined,
+          branch: body.branch ?? undefined,
+          apply: body.apply ?? undefined,
+          requireVerified: body.require_verified ?? undefined,
+        }),
+      );
+      return { ...result, session };
+    },
+  );
+
+  api.post(
+    "/sessions/:id/review/reject",
+    {
+      schema: {
+        summary: "Discard the changes, and have the agent try another way",
+        params,
+        body: z.object({ review_id: z.string().max(100).nullish(), feedback: z.string().trim().nullish() }).nullish(),
+        response: responses(z.object({ session: sessionSchema })),
+      },
+    },
+    async ({ params, caller, body }) => {
+      const { session } = await sessions.holding(params.id, caller, (lease) =>
+        reject(services, lease, body?.review_id ?? undefined, body?.feedback || undefined),
+      );
+      return { session };
+    },
+  );
+}

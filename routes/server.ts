@@ -1,0 +1,94 @@
+import cors from "@fastify/cors";
+import { fastifySSE } from "@fastify/sse";
+import swagger from "@fastify/swagger";
+import Fastify, { type FastifyBaseLogger, type FastifyRequest } from "fastify";
+import {
+  jsonSchemaTransform,
+  jsonSchemaTransformObject,
+  serializerCompiler,
+  validatorCompiler,
+  type ZodTypeProvider,
+} from "fastify-type-provider-zod";
+import type { ApiKey } from "../src/config/config.ts";
+import { Failure } from "../src/failure.ts";
+import { VERSION } from "../src/package.ts";
+import type { Sessions } from "../src/sessions/sessions.ts";
+import type { Api } from "./api.ts";
+import { MAX_BODY_BYTES, parseBody } from "./body.ts";
+import { completionRoutes } from "./completions.ts";
+import { sendError } from "./errors.ts";
+import { eventRoutes } from "./events.ts";
+import { authenticator, checkOrigin } from "./guards.ts";
+import { healthRoutes } from "./health.ts";
+import { modelRoutes } from "./models.ts";
+import { reviewRoutes } from "./review.ts";
+import { sessionRoutes } from "./sessions.ts";
+
+const HEARTBEAT_MS = 10_000;
+const MAX_PARAM_CHARS = 400;
+
+export interface ServerParts {
+  sessions: Sessions;
+  keys: readonly ApiKey[];
+  corsOrigins: string[];
+  /** Aborted when the server is about to stop. */
+  closing: AbortSignal;
+}
+
+/** The HTTP server, built and not yet listening. */
+export async function buildServer({ sessions, keys, corsOrigins, closing }: ServerParts): Promise<Api> {
+  const loggerInstance: FastifyBaseLogger = sessions.services.logger;
+  const api = Fastify({
+    loggerInstance,
+    bodyLimit: MAX_BODY_BYTES,
+    routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true, maxParamLength: MAX_PARAM_CHARS },
+    forceCloseConnections: true,
+    frameworkErrors: sendError,
+  }).withTypeProvider<ZodTypeProvider>();
+  api.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  api.setErrorHandler(sendError);
+  api.setNotFoundHandler(({ method, url }) => {
+    throw new Failure("not_found", `There is no route ${method} ${url}. The API is under /v1; see /openapi.yaml.`);
+  });
+  // JSON alone: a browser sends text/plain and forms to any origin without asking.
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser("application/json", { parseAs: "buffer" }, async (_: FastifyRequest, body: Buffer) =>
+    parseBody(body),
+  );
+
+  api.addHook("onRequest", async (request) => checkOrigin(request, corsOrigins));
+  await api.register(cors, {
+    origin: corsOrigins,
+    methods: ["GET", "POST", "DELETE"],
+    exposedHeaders: ["X-Session-Id", "Retry-After"],
+  });
+  await api.register(fastifySSE, { heartbeatInterval: HEARTBEAT_MS });
+  await api.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Baton", version: VERSION, description: "A team of AI agents behind the OpenAI chat API." },
+      components: { securitySchemes: { key: { type: "http", scheme: "bearer" } } },
+      security: [{ key: [] }],
+    },
+    transform: jsonSchemaTransform,
+    transformObject: jsonSchemaTransformObject,
+  });
+
+  healthRoutes(api, sessions.services.database);
+  const authenticate = authenticator(keys);
+  await api.register(
+    async (v1: Api) => {
+      v1.decorateRequest("caller");
+      v1.addHook("onRequest", async (request) => {
+        request.caller = authenticate(request);
+      });
+      completionRoutes(v1, sessions);
+      modelRoutes(v1, sessions.services.programs);
+      sessionRoutes(v1, sessions);
+      eventRoutes(v1, sessions, closing);
+      reviewRoutes(v1, sessions);
+    },
+    { prefix: "/v1" },
+  );
+  return api;
+}

@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { Failure } from "../src/failure.ts";
+import { budgetSchema } from "../src/sessions/budget.ts";
+import type { Sessions } from "../src/sessions/sessions.ts";
+import { readOutput } from "../src/sessions/store.ts";
+import { trajectoryOf, trajectorySchema } from "../src/sessions/trajectory.ts";
+import { sessionIdSchema, sessionSchema } from "../src/sessions/view.ts";
+import { type Api, pageOf, sessionParams as params, responses } from "./api.ts";
+
+const answerSchema = z
+  .object({
+    request_id: z.string().max(100),
+    decision: z.enum(["approve", "reject"]).nullish(),
+    text: z.string().nullish(),
+    remember: z.literal("session").nullish().describe("Approve a permission's whole `scope` from now on"),
+    budget: budgetSchema.nullish().describe("Approve a budget request with these limits instead of its `extension`"),
+  })
+  .refine(({ decision, text }) => decision || text?.trim(), "give a `decision`, a `text` or both");
+
+export function sessionRoutes(api: Api, sessions: Sessions): void {
+  const { database } = sessions.services;
+  const response = responses(sessionSchema);
+
+  api.get(
+    "/sessions",
+    {
+      schema: {
+        summary: "List sessions, newest first",
+        querystring: z.object({
+          after: sessionIdSchema.optional(),
+          limit: z.coerce.number().int().min(1).max(200).default(50),
+        }),
+        response: responses(pageOf(sessionSchema)),
+      },
+    },
+    ({ caller, query }) => sessions.list(caller, query.after, query.limit),
+  );
+
+  api.get("/sessions/:id", { schema: { summary: "Get a session", params, response } }, ({ params, caller }) =>
+    sessions.get(params.id, caller),
+  );
+
+  api.delete(
+    "/sessions/:id",
+    {
+      schema: {
+        summary: "Delete a session and its checkout",
+        params,
+        response: responses(z.object({ id: z.string(), deleted: z.boolean() })),
+      },
+    },
+    async ({ params, caller }) => {
+      await sessions.delete(params.id, caller);
+      return { id: params.id, deleted: true };
+    },
+  );
+
+  api.post(
+    "/sessions/:id/answer",
+    { schema: { summary: "Answer an open request; this runs no step", params, body: answerSchema, response } },
+    ({ params, caller, body }) =>
+      sessions.answer(params.id, caller, body.request_id, {
+        decision: body.decision ?? "reply",
+        text: body.text?.trim() ? body.text : undefined,
+        remember: body.remember ?? undefined,
+        budget: body.budget ?? undefined,
+      }),
+  );
+
+  api.post(
+    "/sessions/:id/cancel",
+    {
+      schema: {
+        summary: "Cancel a session",
+        params,
+        body: z.object({ mode: z.enum(["graceful", "immediate"]).default("immediate") }).nullish(),
+        response,
+      },
+    },
+    ({ params, caller, body }) => sessions.cancel(params.id, caller, body?.mode ?? "immediate"),
+  );
+
+  api.post(
+    "/sessions/:id/fork",
+    { schema: { summary: "Branch a session from a step", params, body: z.object({ step: z.int().min(0) }), response } },
+    ({ params, caller, body }) => sessions.fork(params.id, caller, body.step),
+  );
+
+  api.get(
+    "/sessions/:id/trajectory",
+    {
+      schema: {
+        summary: "Get every call, result and cost of a session",
+        params,
+        response: responses(trajectorySchema),
+      },
+    },
+    async ({ params, caller }) => trajectoryOf(database, await sessions.row(params.id, caller)),
+  );
+
+  api.get(
+    "/sessions/:id/outputs/:output_id",
+    {
+      schema: {
+        summary: "Get the whole of a clipped tool output",
+        params: params.extend({ output_id: z.string().regex(/^\w+$/) }),
+        response: responses(z.object({ id: z.string(), output: z.string() })),
+      },
+    },
+    async ({ params: { id, output_id }, caller }) => {
+      const output = await readOutput(database, (await sessions.row(id, caller)).key, output_id);
+      if (output === undefined) throw new Failure("not_found", `The session has no output ${output_id}.`);
+      return { id: output_id, output };
+    },
+  );
+}

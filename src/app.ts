@@ -1,0 +1,108 @@
+import { mkdir } from "node:fs/promises";
+import { setTimeout } from "node:timers/promises";
+import pino, { type Logger } from "pino";
+import type { Api } from "../routes/api.ts";
+import { buildServer } from "../routes/server.ts";
+import { agentProgram } from "./agent/agent.ts";
+import { loadAgents } from "./agent/files.ts";
+import { storedApiKey } from "./config/api-key.ts";
+import { ADMIN, type Config } from "./config/config.ts";
+import { Failure, messageOf } from "./failure.ts";
+import { Gateway } from "./models/gateway.ts";
+import { Prompts } from "./prompts.ts";
+import type { Programs } from "./sessions/program.ts";
+import { Sessions } from "./sessions/sessions.ts";
+import { expireLeases } from "./sessions/store.ts";
+import { LocalBus } from "./storage/bus.ts";
+import type { Database } from "./storage/database.ts";
+import { openDatabase } from "./storage/open.ts";
+import { BUILT_IN_TOOLS } from "./tools/built-in.ts";
+import { openWorkspaces } from "./workspace/registry.ts";
+
+/** Time for the last frames of finished responses to leave, before their connections are closed. */
+const FLUSH_MS = 50;
+
+export interface Baton {
+  sessions: Sessions;
+  server: Api;
+  /** Whatever is not fatal, and the user should still know. */
+  warnings: string[];
+  /** Starts serving, and returns the server's origin. */
+  listen(): Promise<string>;
+  /** Lets the steps under way finish, within the configured time, and frees everything. */
+  close(): Promise<void>;
+}
+
+export function createLogger(level: string): Logger {
+  const redact = ["apiKey", "*.apiKey", "*.authorization", "*.headers.authorization", "*.secret"];
+  return pino({ level, redact }, pino.destination(2));
+}
+
+/** Parts that a caller brings itself. */
+export interface Extras {
+  /** Served beside the agents. */
+  programs?: Programs;
+  /** Already migrated; used instead of the configured one. */
+  database?: Database;
+}
+
+/** Wires Baton's parts together. */
+export async function openBaton(config: Config, extras: Extras = {}): Promise<Baton> {
+  const logger = createLogger(config.logLevel);
+  await mkdir(config.dataDir, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+    throw new Failure(
+      "bad_config",
+      `Cannot make the data folder: ${messageOf(error)}. Set BATON_DATA_DIR to one that is writable.`,
+    );
+  });
+  const prompts = new Prompts(config.promptsDir);
+  const gateway = new Gateway(config.gateway, logger, prompts);
+  const workspaces = await openWorkspaces(config.workspaces, config);
+  const keys = [
+    { name: ADMIN, admin: true, secret: config.apiKey ?? (await storedApiKey(config.dataDir)) },
+    ...config.keys,
+  ];
+
+  const { agents, warnings } = loadAgents(config.agentsDir);
+  const kit = { prompts, gateway, tools: BUILT_IN_TOOLS, permissions: config.permissions };
+  const programs = new Map([
+    ...agents.map((agent) => [agent.id, agentProgram(agent, kit)] as const),
+    ...(extras.programs ?? []),
+  ]);
+
+  const database = extras.database ?? (await openDatabase(config, logger));
+  if (database.embedded) await expireLeases(database);
+  const sessions = new Sessions({
+    database,
+    buses: { events: new LocalBus(), letters: new LocalBus() },
+    gateway,
+    programs,
+    workspaces,
+    prompts,
+    logger,
+    settings: config.sessions,
+  });
+
+  const closing = new AbortController();
+  const server = await buildServer({ sessions, keys, corsOrigins: config.corsOrigins, closing: closing.signal });
+  return {
+    sessions,
+    server,
+    warnings: [...config.warnings, ...warnings],
+    listen: () =>
+      server.listen({ host: config.host, port: config.port }).catch((error: unknown) => {
+        const cure = "Choose another port with --port or BATON_PORT, or another address with BATON_HOST.";
+        throw new Failure(
+          "cannot_listen",
+          `Cannot listen on ${config.host}:${config.port}: ${messageOf(error)}. ${cure}`,
+        );
+      }),
+    async close() {
+      await sessions.close(config.shutdownMs);
+      closing.abort();
+      await setTimeout(FLUSH_MS);
+      await server.close();
+      await database.close();
+    },
+  };
+}

@@ -1,0 +1,99 @@
+import { mkdir } from "node:fs/promises";
+import { loadAgents } from "../agent/files.ts";
+import { createLogger } from "../app.ts";
+import { type Config, type Flags, loadConfig } from "../config/config.ts";
+import { Failure, messageOf } from "../failure.ts";
+import { newId } from "../ids.ts";
+import { Gateway } from "../models/gateway.ts";
+import { Prompts } from "../prompts.ts";
+import { openDatabase } from "../storage/open.ts";
+import { openWorkspaces } from "../workspace/registry.ts";
+import { describe, NO_SANDBOX } from "./serve.ts";
+
+const PROBE_TIMEOUT_MS = 120_000;
+const MARKS = { ok: "✓", warning: "!", error: "✗" };
+
+type Finding = [level: keyof typeof MARKS, text: string];
+
+/** Tries each thing that Baton depends on. The exit code is 1 if any of them would stop it from working. */
+export async function doctor(flags: Flags): Promise<void> {
+  let config: Config | undefined;
+  await report("config", async () => {
+    config = loadConfig(flags, process.env, process.cwd());
+    await mkdir(config.dataDir, { recursive: true, mode: 0o700 });
+    const { agents, warnings } = loadAgents(config.agentsDir);
+    const doubts = [...config.warnings, ...warnings].map((text): Finding => ["warning", text]);
+    return [["ok", `agents: ${agents.map(({ id }) => id).join(", ")}; data in ${config.dataDir}`], ...doubts];
+  });
+  for (const [name, check] of Object.entries(CHECKS)) {
+    const loaded = config;
+    if (loaded) await report(name, () => check(loaded));
+  }
+}
+
+async function report(name: string, check: () => Promise<Finding[]>): Promise<void> {
+  const findings = await check().catch((error: unknown): Finding[] => [["error", messageOf(error)]]);
+  for (const [level, text] of findings) {
+    console.log(`${MARKS[level]} ${name.padEnd(10)} ${text}`);
+    if (level === "error") process.exitCode = 1;
+  }
+}
+
+const CHECKS: Record<string, (config: Config) => Promise<Finding[]>> = {
+  /** Takes a real checkout and runs a command in it, which exercises git and the sandbox together. */
+  async workspace(config) {
+    const findings: Finding[] = [];
+    for (const [name, workspace] of await openWorkspaces(config.workspaces, config)) {
+      const [info, id] = [await workspace.info(), newId("doctor-")];
+      try {
+        const action = { kind: "shell", command: "git --version", timeoutSeconds: 60 } as const;
+        const { ok, output } = await workspace.act(await workspace.open(id), action);
+        findings.push([ok ? "ok" : "error", `${name}: ${info.path}; ${describe(info)}; ${output.trim()}`]);
+      } finally {
+        await workspace.discard(id);
+      }
+      if (info.sandbox === "unavailable") findings.push(["warning", NO_SANDBOX]);
+    }
+    return findings;
+  },
+
+  async database(config) {
+    try {
+      const database = await openDatabase(config, createLogger("silent"));
+      const [row] = await database
+        .query<{ server_version: string }>("show server_version")
+        .finally(() => database.close());
+      return [["ok", `${database.embedded ? "embedded " : ""}Postgres ${row?.server_version}; the schema is current`]];
+    } catch (error) {
+      if (!(error instanceof Failure && error.code === "database_locked")) throw error;
+      return [["warning", "not checked: a running Baton is using the embedded database"]];
+    }
+  },
+
+  async model(config) {
+    const prompts = new Prompts(config.promptsDir);
+    const gateway = new Gateway(config.gateway, createLogger("silent"), prompts);
+    const { name, provider, contextWindow, price } = gateway.model("main");
+    const parameters = { type: "object", properties: { word: { type: "string" } }, required: ["word"] };
+    const { calls, usage } = await gateway.complete({
+      model: "main",
+      purpose: "doctor",
+      messages: [{ role: "user", content: prompts.render("doctor/probe") }],
+      tools: [{ name: "echo", description: prompts.render("doctor/echo"), parameters }],
+      attempts: 1,
+      signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
+    });
+    const findings: Finding[] = calls.some((call) => call.name === "echo" && !call.defect)
+      ? [["ok", `${name} at ${new URL(provider.baseUrl).host} streams and calls tools`]]
+      : [
+          [
+            "error",
+            `${name} streams, but did not call the tool it was told to. Choose a model with tool calling, and turn that on in its server.`,
+          ],
+        ];
+    if (usage.estimated) findings.push(["warning", "it reports no usage, so tokens will be estimated"]);
+    if (!contextWindow) findings.push(["warning", "set models.main.context_window, so that Baton compacts in time"]);
+    if (!price) findings.push(["warning", "set models.main.price to see costs and to cap them"]);
+    return findings;
+  },
+};

@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import type { Flags } from "../config/config.ts";
+import { Failure } from "../failure.ts";
+import { VERSION } from "../package.ts";
+
+const baton = new Command("baton").description("A team of AI agents behind the OpenAI chat API").version(VERSION);
+
+function configured(name: string, description: string): Command {
+  return baton
+    .command(name)
+    .description(description)
+    .option("--workspace <dir>", "the git repository to work on (default: the one around this folder)")
+    .option("--config <file>", "settings (default: ./baton.yaml, if it exists)");
+}
+
+configured("serve", "start the server")
+  .option("--port <n>", "the port to listen on (default: 8420)")
+  .action(async (flags: Flags) => (await import("./serve.ts")).serve(flags));
+
+configured("doctor", "check the settings, git, the sandbox, the stores and the model").action(async (flags: Flags) =>
+  (await import("./doctor.ts")).doctor(flags),
+);
+
+baton
+  .command("demo")
+  .description("watch a bug being fixed, with a scripted model and no key")
+  .option("--once", "exit when the story is over")
+  .option("--port <n>", "the port to listen on (default: a free one)")
+  .action(async (flags: { once?: boolean; port?: string }) => (await import("./demo.ts")).demo(flags));
+
+try {
+  await baton.parseAsync();
+} catch (error) {
+  console.error(error instanceof Failure ? `baton: ${error.message}` : error);
+  process.exit(1);
+}

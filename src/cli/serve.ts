@@ -1,0 +1,58 @@
+import { type Baton, openBaton } from "../app.ts";
+import { apiKeyFile } from "../config/api-key.ts";
+import { type Config, type Flags, loadConfig } from "../config/config.ts";
+import { messageOf } from "../failure.ts";
+import { VERSION } from "../package.ts";
+import type { WorkspaceInfo } from "../workspace/types.ts";
+import { curlFor, shellQuoted } from "./curl.ts";
+import { untilStopped } from "./signals.ts";
+
+export async function serve(flags: Flags): Promise<void> {
+  const config = loadConfig(flags, process.env, process.cwd());
+  const baton = await openBaton(config);
+  try {
+    const origin = await baton.listen();
+    const stopped = untilStopped();
+    console.log(await banner(baton, config, origin));
+    await stopped;
+  } finally {
+    await baton.close();
+  }
+}
+
+/** It goes to terminals and container logs alike, so it says where the key is and never what it is. */
+async function banner({ sessions, warnings }: Baton, config: Config, origin: string): Promise<string> {
+  const { gateway, workspaces, database } = sessions.services;
+  const keyFile = apiKeyFile(config.dataDir);
+  const lines = [`Baton ${VERSION}`, "", `  Base URL   ${origin}/v1`];
+  const missing = [...warnings];
+
+  for (const [name, workspace] of workspaces) {
+    const info = await workspace.info();
+    lines.push(`  Workspace  ${info.path} (${name}; ${describe(info)})`);
+    if (info.sandbox === "unavailable") missing.push(NO_SANDBOX);
+  }
+  try {
+    lines.push(`  Model      ${gateway.model("main").name}`);
+  } catch (error) {
+    missing.push(messageOf(error));
+  }
+  lines.push(
+    `  Database   ${database.embedded ? `embedded, in ${config.dataDir}` : "Postgres"}`,
+    `  API key    ${config.apiKey ? "BATON_API_KEY" : `in ${keyFile}`}`,
+    "",
+    curlFor(
+      origin,
+      config.apiKey ? "$BATON_API_KEY" : `$(cat ${shellQuoted(keyFile)})`,
+      "What does this repository do?",
+    ),
+  );
+  return [...lines, ...[...new Set(missing)].map((text) => `\n! ${text}`), ""].join("\n");
+}
+
+export const NO_SANDBOX =
+  "There is no sandbox, so Baton asks before each command. Install bubblewrap (Linux), or set BATON_SANDBOX=off to run commands unasked.";
+
+export function describe({ sandbox, check }: WorkspaceInfo): string {
+  return `sandbox ${sandbox}; ${check ? `check: ${check}` : "no check, so reviews are unverified"}`;
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { Failure } from "../failure.ts";
+import { eventSchema, type SessionEvent } from "../sessions/events.ts";
+import { sessionSchema } from "../sessions/view.ts";
+import type { Framing } from "./chunks.ts";
+import { type Piece, Presenter } from "./presenter.ts";
+import type { Exchange } from "./response.ts";
+
+export const completionSchema = z.object({
+  id: z.string(),
+  object: z.literal("chat.completion"),
+  created: z.int(),
+  model: z.string(),
+  choices: z.array(
+    z.object({
+      index: z.int(),
+      message: z.object({ role: z.literal("assistant"), content: z.string(), reasoning_content: z.string() }),
+      finish_reason: z.literal("stop"),
+    }),
+  ),
+  usage: z.object({
+    prompt_tokens: z.number(),
+    completion_tokens: z.number(),
+    total_tokens: z.number(),
+    prompt_tokens_details: z.object({ cached_tokens: z.number() }),
+  }),
+  session_id: z.string().optional(),
+  session: sessionSchema.optional(),
+  events: z.array(eventSchema),
+});
+
+/** Runs an exchange to its end, as one `chat.completion`. */
+export async function collectCompletion(
+  exchange: Exchange,
+  { model, chat }: Framing,
+  left: AbortSignal,
+): Promise<z.infer<typeof completionSchema>> {
+  const presenter = new Presenter(chat);
+  const message = { role: "assistant" as const, content: "", reasoning_content: "" };
+  const events: SessionEvent[] = [];
+  function keep(piece: Piece): void {
+    if ("content" in piece) message.content += piece.content;
+    else {
+      message.reasoning_content += piece.text;
+      events.push(piece.event);
+    }
+  }
+
+  const { session, usage, error, advanced } = await exchange.run(
+    {
+      event: (event) => (event.partial ? [] : presenter.event(event)).forEach(keep),
+      say: (text, attached) => (attached ? [{ content: text }] : presenter.say(text)).forEach(keep),
+    },
+    left,
+  );
+  // Clients repeat a request that failed. After progress that would run more steps, so the session tells of it instead.
+  if (error && !advanced) throw new Failure(error.code, error.message, { session });
+  if (error && chat)
+    presenter.say(`The last step failed: ${error.message}\n\nType \`continue\` to try again.`).forEach(keep);
+  return {
+    id: `chatcmpl-${exchange.id}`,
+    object: "chat.completion",
+    created: Math.floor(Date.now() / 1000),
+    model,
+    choices: [{ index: 0, message, finish_reason: "stop" }],
+    usage,
+    session_id: exchange.sessionId,
+    session,
+    events,
+  };
+}

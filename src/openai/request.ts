@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { budgetSchema } from "../sessions/budget.ts";
+import { sessionIdSchema } from "../sessions/view.ts";
+
+export const MAX_STEPS_PER_REQUEST = 10_000;
+
+const part = z.looseObject({
+  type: z.string(),
+  text: z.string().optional(),
+  image_url: z.union([z.string(), z.object({ url: z.string() })]).optional(),
+});
+
+const message = z.object({
+  role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
+  content: z.union([z.string(), z.array(part)], { error: "expected a string or an array of content parts" }).nullish(),
+});
+
+/** Fields that are not listed are accepted and have no effect. */
+export const completionRequestSchema = z.looseObject({
+  model: z.string().min(1).max(200).describe("A program, such as `coder`; with `:chat`, in the chat dialect"),
+  messages: z.array(message).nullish(),
+  stream: z.boolean().nullish(),
+  stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
+  n: z.literal(1, "a session has one history, so `n` must be 1; fork it to try alternatives").nullish(),
+  tools: z.array(z.unknown()).nullish().describe("Not run: agents use their own tools"),
+  session_id: sessionIdSchema.nullish(),
+  max_steps: z.int().min(1).max(MAX_STEPS_PER_REQUEST).nullish().describe("Default 1; 50 in the chat dialect"),
+  expected_step: z.int().min(0).nullish().describe("Refuse unless exactly this many steps are complete"),
+  workspace: z.string().max(200).nullish().describe("On creation: a configured workspace's name"),
+  budget: budgetSchema.nullish().describe("On creation"),
+  reasoning_format: z.enum(["object", "text"]).nullish(),
+});
+
+export const completionHeadersSchema = z.looseObject({
+  "x-session-id": sessionIdSchema.optional(),
+  "idempotency-key": z.string().min(1).max(255).optional(),
+  "user-agent": z.string().optional(),
+});
+
+export type CompletionRequest = z.infer<typeof completionRequestSchema>;
+export type CompletionHeaders = z.infer<typeof completionHeadersSchema>;

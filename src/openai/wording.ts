@@ -1,0 +1,85 @@
+import type { SessionEvent } from "../sessions/events.ts";
+import { oneLine } from "../text.ts";
+import { code } from "./markdown.ts";
+
+const MAX_LINE_CHARS = 160;
+
+type Of<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
+
+/** The text that an event puts in the reply's `content`: answers and questions, never progress. */
+export function contentOf(event: SessionEvent, chat: boolean): string | undefined {
+  if (event.type === "message" && event.role === "assistant" && event.agent === undefined) return event.content;
+  // The chat dialect closes every reply with the pending request, whatever its kind.
+  return !chat && event.type === "input_request" && event.kind === "question" ? event.prompt : undefined;
+}
+
+/** An event as one line for a reasoning panel. Thoughts and live output are their own text. */
+export function lineOf(event: SessionEvent): string {
+  switch (event.type) {
+    case "thought":
+    case "message":
+    case "tool_output":
+      return event.content;
+    case "tool_call":
+      return `→ ${callLine(event)}`;
+    case "tool_result":
+      return resultLine(event);
+    case "lakeview_summary":
+      return `${event.tags} **${event.task}**${event.details ? `: ${event.details}` : ""}`.trim();
+    case "review_request":
+      return "⏸ The changes are ready for review.";
+    case "input_request":
+      return `⏸ ${oneLine(event.prompt, MAX_LINE_CHARS)}`;
+    case "review_resolved":
+    case "input_resolved":
+      return `▶ ${{ approve: "Approved", reject: "Rejected", reply: "Answered", withdrawn: "Request withdrawn" }[event.decision]}.`;
+    case "notice":
+      return `ℹ ${event.message}`;
+    case "compaction":
+      return `ℹ ${event.method === "prune" ? "Dropped old output" : "Summarised older turns"}: about ${event.tokens_before} tokens became ${event.tokens_after}.`;
+  }
+}
+
+const EDITS: Record<string, string> = {
+  view: "Read",
+  create: "Write",
+  str_replace: "Edit",
+  insert: "Edit",
+  delete: "Delete",
+};
+
+function callLine({ tool_name, args }: Of<"tool_call">): string {
+  const arg = (name: string): string => (typeof args[name] === "string" ? args[name] : "");
+  const quoted = (text: string): string => (text ? code(oneLine(text, MAX_LINE_CHARS)) : "");
+  switch (tool_name) {
+    case "file_editor":
+      return `${Object.hasOwn(EDITS, arg("command")) ? EDITS[arg("command")] : "Open"} ${quoted(arg("path"))}`;
+    case "search":
+      return arg("pattern")
+        ? `Search for ${quoted(arg("pattern"))}`
+        : `List files ${quoted(arg("glob") || arg("path"))}`;
+    case "bash":
+      return `Run ${quoted(arg("command"))}`;
+    case "baton.check":
+      return `Check with ${quoted(arg("command"))}`;
+    case "git_tool":
+      return arg("command") === "commit" ? "Submit for review" : quoted(`git ${arg("command")} ${arg("path")}`);
+    case "ask_user":
+      return "Ask a question";
+    case "task_done":
+      return "Report";
+    default: {
+      const first = Object.values(args).find((value) => typeof value === "string");
+      return `Call ${quoted(tool_name)} ${quoted(first ?? "")}`;
+    }
+  }
+}
+
+function resultLine({ ok, output, exit_code }: Of<"tool_result">): string {
+  const mark = ok ? "✓" : "✗";
+  if (exit_code !== undefined) return `${mark} exit code ${exit_code}`;
+  const [first = "", ...rest] = output.trim().split("\n");
+  return ok && rest.length > 0
+    ? `${mark} ${rest.length + 1} lines`
+    : `${mark} ${code(oneLine(first, MAX_LINE_CHARS) || "no output")}`;
+}
