@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Database } from "../src/storage/database.ts";
+import type { Sessions } from "../src/sessions/sessions.ts";
 import { type Api, responses } from "./api.ts";
 
-export function healthRoutes(api: Api, database: Database): void {
+export function healthRoutes(api: Api, sessions: Sessions): void {
   const response = responses(z.object({ status: z.literal("ok") }));
   const open = { logLevel: "warn" } as const;
 
@@ -10,8 +10,9 @@ export function healthRoutes(api: Api, database: Database): void {
     status: "ok" as const,
   }));
 
-  api.get("/readyz", { ...open, schema: { summary: "The database answers", security: [], response } }, async () => {
-    await database.query("select 1");
+  api.get("/readyz", { ...open, schema: { summary: "The server can run steps", security: [], response } }, async () => {
+    sessions.expectOpen();
+    await sessions.services.database.query("select 1");
     return { status: "ok" as const };
   });
 

@@ -36,7 +36,8 @@ export interface ServerParts {
 }
 
 /** The HTTP server, built and not yet listening. */
-export async function buildServer({ sessions, keys, corsOrigins, closing }: ServerParts): Promise<Api> {
+export async function buildServer(parts: ServerParts): Promise<Api> {
+  const { sessions, corsOrigins } = parts;
   const loggerInstance: FastifyBaseLogger = sessions.services.logger;
   const api = Fastify({
     loggerInstance,
@@ -74,21 +75,20 @@ export async function buildServer({ sessions, keys, corsOrigins, closing }: Serv
     transformObject: jsonSchemaTransformObject,
   });
 
-  healthRoutes(api, sessions.services.database);
-  const authenticate = authenticator(keys);
-  await api.register(
-    async (v1: Api) => {
-      v1.decorateRequest("caller");
-      v1.addHook("onRequest", async (request) => {
-        request.caller = authenticate(request);
-      });
-      completionRoutes(v1, sessions);
-      modelRoutes(v1, sessions.services.programs);
-      sessionRoutes(v1, sessions);
-      eventRoutes(v1, sessions, closing);
-      reviewRoutes(v1, sessions);
-    },
-    { prefix: "/v1" },
-  );
+  healthRoutes(api, sessions);
+  await api.register(keyedRoutes, { prefix: "/v1", parts });
   return api;
+}
+
+async function keyedRoutes(api: Api, { parts: { sessions, keys, closing } }: { parts: ServerParts }): Promise<void> {
+  const authenticate = authenticator(keys);
+  api.decorateRequest("caller");
+  api.addHook("onRequest", async (request) => {
+    request.caller = authenticate(request);
+  });
+  completionRoutes(api, sessions);
+  modelRoutes(api, sessions.services.programs);
+  sessionRoutes(api, sessions);
+  eventRoutes(api, sessions, closing);
+  reviewRoutes(api, sessions);
 }

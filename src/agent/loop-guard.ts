@@ -44,8 +44,8 @@ function recentTurns(entries: readonly Stored[], count: number): string[] {
   return turns;
 }
 
-/** How many times in a row the latest `period` turns have occurred. */
+/** How many times in a row the latest `period` turns have occurred; a fraction in the middle of a round. */
 function repetitions(turns: string[], period: number): number {
   const broken = turns.findIndex((turn, index) => turn !== turns[index % period]);
-  return Math.floor((broken === -1 ? turns.length : broken) / period);
+  return (broken === -1 ? turns.length : broken) / period;
 }

@@ -1,3 +1,4 @@
+import type { SessionEvent } from "../sessions/events.ts";
 import { clip, head } from "../text.ts";
 import { errorBody, failureFrom } from "./errors.ts";
 import { fit } from "./fit.ts";
@@ -47,7 +48,10 @@ export async function streamCompletion(
 
   const presenter = new Presenter(framing.chat);
   const audience: Audience = {
-    event: (event, repeated) => (repeated ? presenter.endOfText() : presenter.event(event).forEach(show)),
+    event(event, repeated) {
+      if (repeated) presenter.endOfText();
+      else for (const part of inFrames(event)) presenter.event(part).forEach(show);
+    },
     say: (text, attached) => (attached ? [{ content: text }] : presenter.say(text)).forEach(show),
   };
 
@@ -65,6 +69,12 @@ export async function streamCompletion(
     if (framing.includeUsage) send(JSON.stringify({ ...envelope, choices: [], usage: result.usage }));
   }
   send("[DONE]");
+}
+
+/** A long fragment is split and not clipped, because clients join fragments into the whole text. */
+function inFrames(event: SessionEvent): SessionEvent[] {
+  if (!event.partial || !("content" in event)) return [event];
+  return [...slices(event.content, MAX_TEXT_CHARS / 2)].map((content) => ({ ...event, content }));
 }
 
 function* slices(text: string, length: number): Generator<string> {

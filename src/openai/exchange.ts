@@ -20,6 +20,7 @@ type Start = Pick<StoredReply, "id" | "session" | "fromVersion" | "fromSeq" | "f
 
 /** Checks a command, takes its session's lease and stores its message. Whatever this throws, nothing has advanced. */
 export async function openExchange(sessions: Sessions, command: Command, caller: Caller): Promise<Exchange> {
+  sessions.expectOpen();
   const earlier = await repeatOf(sessions, command, caller);
   if (earlier) return earlier;
   programNamed(sessions.services, command.creation.program);

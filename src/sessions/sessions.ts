@@ -46,6 +46,10 @@ export function sessionBusy(session?: SessionView): Failure {
   return new Failure("session_busy", "The session is running a step. Wait for it to end, or cancel it.", { session });
 }
 
+function shuttingDown(): Failure {
+  return new Failure("shutting_down", "The server is shutting down. Nothing is lost: continue when it is back.");
+}
+
 /** The way into sessions, for every route and job. */
 export class Sessions {
   readonly services: Services;
@@ -55,6 +59,11 @@ export class Sessions {
   constructor(services: Services) {
     this.services = services;
     this.leases = new Leases(services.database, services.buses, services.settings.leaseSeconds, services.logger);
+  }
+
+  /** Throws unless this server may start steps now. */
+  expectOpen(): void {
+    if (this.#closing) throw shuttingDown();
   }
 
   async row(id: string, caller: Caller): Promise<SessionRow> {
@@ -183,11 +192,7 @@ export class Sessions {
   async close(graceMs: number): Promise<void> {
     this.#closing = true;
     await this.#idle(graceMs);
-    const reason = new Failure(
-      "shutting_down",
-      "The server is shutting down. Nothing is lost: continue when it is back.",
-    );
-    for (const lease of this.leases.held) lease.interrupt(reason);
+    for (const lease of this.leases.held) lease.interrupt(shuttingDown());
     await this.#idle(BRIEF_WAIT_MS);
     this.leases.close();
   }

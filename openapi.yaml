@@ -1,0 +1,1862 @@
+openapi: 3.1.0
+info:
+  title: Baton
+  version: 0.1.0
+  description: A team of AI agents behind the OpenAI chat API.
+components:
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+  schemas:
+    ErrorInput:
+      type: object
+      properties:
+        error:
+          type: object
+          properties:
+            message:
+              type: string
+            type:
+              type: string
+            code:
+              type: string
+            param:
+              type:
+                - string
+                - "null"
+          required:
+            - message
+            - type
+            - code
+            - param
+          additionalProperties: {}
+      required:
+        - error
+      additionalProperties: {}
+    EventInput:
+      type: object
+      properties:
+        type:
+          type: string
+        seq:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        step:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        agent:
+          type: string
+        partial:
+          type: boolean
+          const: true
+      required:
+        - type
+        - step
+      additionalProperties: {}
+    RequestInput:
+      oneOf:
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              enum:
+                - question
+                - plan
+                - checkpoint
+                - escalation
+          required:
+            - id
+            - prompt
+            - kind
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: permission
+            tool_name:
+              type: string
+            args:
+              type: object
+              propertyNames:
+                type: string
+              additionalProperties: {}
+            scope:
+              type: string
+              description: 'What `remember: "session"` allows from then on'
+          required:
+            - id
+            - prompt
+            - kind
+            - tool_name
+            - args
+            - scope
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: budget
+            extension:
+              type: object
+              properties:
+                max_steps:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_llm_calls:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_tokens:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_cost_usd:
+                  type: number
+                  exclusiveMinimum: 0
+                max_time_minutes:
+                  type: number
+                  exclusiveMinimum: 0
+              additionalProperties: false
+          required:
+            - id
+            - prompt
+            - kind
+            - extension
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: review
+            message:
+              type: string
+            checks:
+              type: array
+              items:
+                type: object
+                properties:
+                  command:
+                    type: string
+                  exit_code:
+                    type: integer
+                    minimum: -9007199254740991
+                    maximum: 9007199254740991
+                required:
+                  - command
+                  - exit_code
+            verified:
+              type: boolean
+          required:
+            - id
+            - prompt
+            - kind
+            - message
+            - checks
+            - verified
+    SessionInput:
+      type: object
+      properties:
+        id:
+          type: string
+        object:
+          type: string
+          const: session
+        model:
+          type: string
+        title:
+          type: string
+        workspace:
+          type: string
+        status:
+          type: string
+          enum:
+            - ready
+            - running
+            - needs_clarification
+            - needs_approval
+            - needs_review
+            - waiting
+            - completed
+            - failed
+            - cancelled
+        step:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: Completed steps
+        background:
+          type: boolean
+        pending:
+          anyOf:
+            - $ref: "#/components/schemas/RequestInput"
+            - type: "null"
+          description: The oldest open request
+        requests:
+          type: array
+          items:
+            $ref: "#/components/schemas/RequestInput"
+        usage:
+          type: object
+          properties:
+            steps:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            llm_calls:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            prompt_tokens:
+              type: number
+            completion_tokens:
+              type: number
+            total_tokens:
+              type: number
+            cached_tokens:
+              type: number
+            cost_usd:
+              description: Null until a model with a price has been called
+              type:
+                - number
+                - "null"
+            time_minutes:
+              type: number
+              description: Running time; waiting for a human does not count
+            estimated:
+              type: boolean
+              description: Whether some of the tokens were counted by Baton, not by the
+                provider
+          required:
+            - steps
+            - llm_calls
+            - prompt_tokens
+            - completion_tokens
+            - total_tokens
+            - cached_tokens
+            - cost_usd
+            - time_minutes
+            - estimated
+        budget:
+          type: object
+          properties:
+            max_steps:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_llm_calls:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_tokens:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_cost_usd:
+              type: number
+              exclusiveMinimum: 0
+            max_time_minutes:
+              type: number
+              exclusiveMinimum: 0
+          additionalProperties: false
+        last_error:
+          anyOf:
+            - type: object
+              properties:
+                code:
+                  type: string
+                message:
+                  type: string
+              required:
+                - code
+                - message
+            - type: "null"
+        result: {}
+        created_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+      required:
+        - id
+        - object
+        - model
+        - title
+        - workspace
+        - status
+        - step
+        - background
+        - pending
+        - requests
+        - usage
+        - budget
+        - last_error
+        - result
+        - created_at
+    ReviewInput:
+      type: object
+      properties:
+        id:
+          type:
+            - string
+            - "null"
+        status:
+          type: string
+          enum:
+            - pending
+            - draft
+          description: A draft is the changes so far; nobody has asked for its review
+        message:
+          type:
+            - string
+            - "null"
+        diff:
+          type: string
+        files:
+          type: array
+          items:
+            type: object
+            properties:
+              path:
+                type: string
+              status:
+                type: string
+                enum:
+                  - added
+                  - modified
+                  - deleted
+                  - renamed
+              old_path:
+                type: string
+              additions:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              deletions:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              binary:
+                type: boolean
+              warning:
+                type: string
+              withheld:
+                description: Committed only if named in `paths`
+                type: boolean
+                const: true
+            required:
+              - path
+              - status
+              - additions
+              - deletions
+              - binary
+        ignored:
+          type: array
+          items:
+            type: string
+          description: Paths in the checkout that git ignores
+        warnings:
+          type: array
+          items:
+            type: string
+        included_user_diff:
+          type: string
+          description: Your own uncommitted changes that approving would commit too
+        checks:
+          type: array
+          items:
+            type: object
+            properties:
+              command:
+                type: string
+              exit_code:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+            required:
+              - command
+              - exit_code
+          description: The commands that ran since the last edit
+        verified:
+          type: boolean
+          description: Whether the workspace's `check` passed on exactly this tree
+      required:
+        - id
+        - status
+        - message
+        - diff
+        - files
+        - ignored
+        - warnings
+        - included_user_diff
+        - checks
+        - verified
+    Error:
+      type: object
+      properties:
+        error:
+          type: object
+          properties:
+            message:
+              type: string
+            type:
+              type: string
+            code:
+              type: string
+            param:
+              type:
+                - string
+                - "null"
+          required:
+            - message
+            - type
+            - code
+            - param
+          additionalProperties: {}
+      required:
+        - error
+      additionalProperties: {}
+    Event:
+      type: object
+      properties:
+        type:
+          type: string
+        seq:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        step:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        agent:
+          type: string
+        partial:
+          type: boolean
+          const: true
+      required:
+        - type
+        - step
+      additionalProperties: {}
+    Request:
+      oneOf:
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              enum:
+                - question
+                - plan
+                - checkpoint
+                - escalation
+          required:
+            - id
+            - prompt
+            - kind
+          additionalProperties: false
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: permission
+            tool_name:
+              type: string
+            args:
+              type: object
+              propertyNames:
+                type: string
+              additionalProperties: {}
+            scope:
+              type: string
+              description: 'What `remember: "session"` allows from then on'
+          required:
+            - id
+            - prompt
+            - kind
+            - tool_name
+            - args
+            - scope
+          additionalProperties: false
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: budget
+            extension:
+              type: object
+              properties:
+                max_steps:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_llm_calls:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_tokens:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_cost_usd:
+                  type: number
+                  exclusiveMinimum: 0
+                max_time_minutes:
+                  type: number
+                  exclusiveMinimum: 0
+              additionalProperties: false
+          required:
+            - id
+            - prompt
+            - kind
+            - extension
+          additionalProperties: false
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: review
+            message:
+              type: string
+            checks:
+              type: array
+              items:
+                type: object
+                properties:
+                  command:
+                    type: string
+                  exit_code:
+                    type: integer
+                    minimum: -9007199254740991
+                    maximum: 9007199254740991
+                required:
+                  - command
+                  - exit_code
+                additionalProperties: false
+            verified:
+              type: boolean
+          required:
+            - id
+            - prompt
+            - kind
+            - message
+            - checks
+            - verified
+          additionalProperties: false
+    Session:
+      type: object
+      properties:
+        id:
+          type: string
+        object:
+          type: string
+          const: session
+        model:
+          type: string
+        title:
+          type: string
+        workspace:
+          type: string
+        status:
+          type: string
+          enum:
+            - ready
+            - running
+            - needs_clarification
+            - needs_approval
+            - needs_review
+            - waiting
+            - completed
+            - failed
+            - cancelled
+        step:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: Completed steps
+        background:
+          type: boolean
+        pending:
+          anyOf:
+            - $ref: "#/components/schemas/Request"
+            - type: "null"
+          description: The oldest open request
+        requests:
+          type: array
+          items:
+            $ref: "#/components/schemas/Request"
+        usage:
+          type: object
+          properties:
+            steps:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            llm_calls:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            prompt_tokens:
+              type: number
+            completion_tokens:
+              type: number
+            total_tokens:
+              type: number
+            cached_tokens:
+              type: number
+            cost_usd:
+              description: Null until a model with a price has been called
+              type:
+                - number
+                - "null"
+            time_minutes:
+              type: number
+              description: Running time; waiting for a human does not count
+            estimated:
+              type: boolean
+              description: Whether some of the tokens were counted by Baton, not by the
+                provider
+          required:
+            - steps
+            - llm_calls
+            - prompt_tokens
+            - completion_tokens
+            - total_tokens
+            - cached_tokens
+            - cost_usd
+            - time_minutes
+            - estimated
+          additionalProperties: false
+        budget:
+          type: object
+          properties:
+            max_steps:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_llm_calls:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_tokens:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_cost_usd:
+              type: number
+              exclusiveMinimum: 0
+            max_time_minutes:
+              type: number
+              exclusiveMinimum: 0
+          additionalProperties: false
+        last_error:
+          anyOf:
+            - type: object
+              properties:
+                code:
+                  type: string
+                message:
+                  type: string
+              required:
+                - code
+                - message
+              additionalProperties: false
+            - type: "null"
+        result: {}
+        created_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+      required:
+        - id
+        - object
+        - model
+        - title
+        - workspace
+        - status
+        - step
+        - background
+        - pending
+        - requests
+        - usage
+        - budget
+        - last_error
+        - result
+        - created_at
+      additionalProperties: false
+    Review:
+      type: object
+      properties:
+        id:
+          type:
+            - string
+            - "null"
+        status:
+          type: string
+          enum:
+            - pending
+            - draft
+          description: A draft is the changes so far; nobody has asked for its review
+        message:
+          type:
+            - string
+            - "null"
+        diff:
+          type: string
+        files:
+          type: array
+          items:
+            type: object
+            properties:
+              path:
+                type: string
+              status:
+                type: string
+                enum:
+                  - added
+                  - modified
+                  - deleted
+                  - renamed
+              old_path:
+                type: string
+              additions:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              deletions:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              binary:
+                type: boolean
+              warning:
+                type: string
+              withheld:
+                description: Committed only if named in `paths`
+                type: boolean
+                const: true
+            required:
+              - path
+              - status
+              - additions
+              - deletions
+              - binary
+            additionalProperties: false
+        ignored:
+          type: array
+          items:
+            type: string
+          description: Paths in the checkout that git ignores
+        warnings:
+          type: array
+          items:
+            type: string
+        included_user_diff:
+          type: string
+          description: Your own uncommitted changes that approving would commit too
+        checks:
+          type: array
+          items:
+            type: object
+            properties:
+              command:
+                type: string
+              exit_code:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+            required:
+              - command
+              - exit_code
+            additionalProperties: false
+          description: The commands that ran since the last edit
+        verified:
+          type: boolean
+          description: Whether the workspace's `check` passed on exactly this tree
+      required:
+        - id
+        - status
+        - message
+        - diff
+        - files
+        - ignored
+        - warnings
+        - included_user_diff
+        - checks
+        - verified
+      additionalProperties: false
+paths:
+  /healthz:
+    get:
+      summary: The process is alive
+      security: []
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  status:
+                    type: string
+                    enum:
+                      - ok
+                required:
+                  - status
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /readyz:
+    get:
+      summary: The server can run steps
+      security: []
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  status:
+                    type: string
+                    enum:
+                      - ok
+                required:
+                  - status
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/chat/completions:
+    post:
+      summary: Run a session's next step
+      description: "With `stream: true` the response is server-sent events, each a
+        `chat.completion.chunk`."
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                model:
+                  type: string
+                  minLength: 1
+                  maxLength: 200
+                  description: A program, such as `coder`; with `:chat`, in the chat dialect
+                messages:
+                  anyOf:
+                    - type: array
+                      items:
+                        type: object
+                        properties:
+                          role:
+                            type: string
+                            enum:
+                              - system
+                              - developer
+                              - user
+                              - assistant
+                              - tool
+                              - function
+                          content:
+                            anyOf:
+                              - anyOf:
+                                  - type: string
+                                  - type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        type:
+                                          type: string
+                                        text:
+                                          type: string
+                                        image_url:
+                                          anyOf:
+                                            - type: string
+                                            - type: object
+                                              properties:
+                                                url:
+                                                  type: string
+                                              required:
+                                                - url
+                                      required:
+                                        - type
+                                      additionalProperties: {}
+                              - type: "null"
+                        required:
+                          - role
+                    - type: "null"
+                stream:
+                  type:
+                    - boolean
+                    - "null"
+                stream_options:
+                  anyOf:
+                    - type: object
+                      properties:
+                        include_usage:
+                          type:
+                            - boolean
+                            - "null"
+                    - type: "null"
+                n:
+                  anyOf:
+                    - type: number
+                      enum:
+                        - 1
+                    - type: "null"
+                tools:
+                  description: "Not run: agents use their own tools"
+                  anyOf:
+                    - type: array
+                      items: {}
+                    - type: "null"
+                session_id:
+                  anyOf:
+                    - type: string
+                      pattern: ^\w[\w.:@-]{0,127}$
+                    - type: "null"
+                max_steps:
+                  description: Default 1; 50 in the chat dialect
+                  anyOf:
+                    - type: integer
+                      minimum: 1
+                      maximum: 10000
+                    - type: "null"
+                expected_step:
+                  description: Refuse unless exactly this many steps are complete
+                  anyOf:
+                    - type: integer
+                      minimum: 0
+                      maximum: 9007199254740991
+                    - type: "null"
+                workspace:
+                  description: "On creation: a configured workspace's name"
+                  anyOf:
+                    - type: string
+                      maxLength: 200
+                    - type: "null"
+                budget:
+                  description: On creation
+                  anyOf:
+                    - type: object
+                      properties:
+                        max_steps:
+                          type: integer
+                          exclusiveMinimum: 0
+                          maximum: 9007199254740991
+                        max_llm_calls:
+                          type: integer
+                          exclusiveMinimum: 0
+                          maximum: 9007199254740991
+                        max_tokens:
+                          type: integer
+                          exclusiveMinimum: 0
+                          maximum: 9007199254740991
+                        max_cost_usd:
+                          type: number
+                          exclusiveMinimum: 0
+                        max_time_minutes:
+                          type: number
+                          exclusiveMinimum: 0
+                      additionalProperties: false
+                    - type: "null"
+                reasoning_format:
+                  anyOf:
+                    - type: string
+                      enum:
+                        - object
+                        - text
+                    - type: "null"
+              required:
+                - model
+              additionalProperties: {}
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: header
+          name: x-session-id
+          required: false
+        - schema:
+            type: string
+            minLength: 1
+            maxLength: 255
+          in: header
+          name: idempotency-key
+          required: false
+        - schema:
+            type: string
+          in: header
+          name: user-agent
+          required: false
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  id:
+                    type: string
+                  object:
+                    type: string
+                    enum:
+                      - chat.completion
+                  created:
+                    type: integer
+                    minimum: -9007199254740991
+                    maximum: 9007199254740991
+                  model:
+                    type: string
+                  choices:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        index:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                        message:
+                          type: object
+                          properties:
+                            role:
+                              type: string
+                              enum:
+                                - assistant
+                            content:
+                              type: string
+                            reasoning_content:
+                              type: string
+                          required:
+                            - role
+                            - content
+                            - reasoning_content
+                          additionalProperties: false
+                        finish_reason:
+                          type: string
+                          enum:
+                            - stop
+                      required:
+                        - index
+                        - message
+                        - finish_reason
+                      additionalProperties: false
+                  usage:
+                    type: object
+                    properties:
+                      prompt_tokens:
+                        type: number
+                      completion_tokens:
+                        type: number
+                      total_tokens:
+                        type: number
+                      prompt_tokens_details:
+                        type: object
+                        properties:
+                          cached_tokens:
+                            type: number
+                        required:
+                          - cached_tokens
+                        additionalProperties: false
+                    required:
+                      - prompt_tokens
+                      - completion_tokens
+                      - total_tokens
+                      - prompt_tokens_details
+                    additionalProperties: false
+                  session_id:
+                    type: string
+                  session:
+                    $ref: "#/components/schemas/Session"
+                  events:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Event"
+                required:
+                  - id
+                  - object
+                  - created
+                  - model
+                  - choices
+                  - usage
+                  - events
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/models:
+    get:
+      summary: List what `model` may name
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  object:
+                    type: string
+                    enum:
+                      - list
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id:
+                          type: string
+                        object:
+                          type: string
+                          enum:
+                            - model
+                        created:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                        owned_by:
+                          type: string
+                      required:
+                        - id
+                        - object
+                        - created
+                        - owned_by
+                      additionalProperties: false
+                required:
+                  - object
+                  - data
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/models/{id}:
+    get:
+      summary: Get a model
+      parameters:
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  id:
+                    type: string
+                  object:
+                    type: string
+                    enum:
+                      - model
+                  created:
+                    type: integer
+                    minimum: -9007199254740991
+                    maximum: 9007199254740991
+                  owned_by:
+                    type: string
+                required:
+                  - id
+                  - object
+                  - created
+                  - owned_by
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions:
+    get:
+      summary: List sessions, newest first
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: query
+          name: after
+          required: false
+        - schema:
+            default: 50
+            type: integer
+            minimum: 1
+            maximum: 200
+          in: query
+          name: limit
+          required: false
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Session"
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}:
+    get:
+      summary: Get a session
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+    delete:
+      summary: Delete a session and its checkout
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  id:
+                    type: string
+                  deleted:
+                    type: boolean
+                required:
+                  - id
+                  - deleted
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/answer:
+    post:
+      summary: Answer an open request; this runs no step
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                request_id:
+                  type: string
+                  maxLength: 100
+                decision:
+                  anyOf:
+                    - type: string
+                      enum:
+                        - approve
+                        - reject
+                    - type: "null"
+                text:
+                  type:
+                    - string
+                    - "null"
+                remember:
+                  description: Approve a permission's whole `scope` from now on
+                  anyOf:
+                    - type: string
+                      enum:
+                        - session
+                    - type: "null"
+                budget:
+                  description: Approve a budget request with these limits instead of its
+                    `extension`
+                  anyOf:
+                    - type: object
+                      properties:
+                        max_steps:
+                          type: integer
+                          exclusiveMinimum: 0
+                          maximum: 9007199254740991
+                        max_llm_calls:
+                          type: integer
+                          exclusiveMinimum: 0
+                          maximum: 9007199254740991
+                        max_tokens:
+                          type: integer
+                          exclusiveMinimum: 0
+                          maximum: 9007199254740991
+                        max_cost_usd:
+                          type: number
+                          exclusiveMinimum: 0
+                        max_time_minutes:
+                          type: number
+                          exclusiveMinimum: 0
+                      additionalProperties: false
+                    - type: "null"
+              required:
+                - request_id
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/cancel:
+    post:
+      summary: Cancel a session
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+                - type: object
+                  properties:
+                    mode:
+                      default: immediate
+                      type: string
+                      enum:
+                        - graceful
+                        - immediate
+                - type: "null"
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/fork:
+    post:
+      summary: Branch a session from a step
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                step:
+                  type: integer
+                  minimum: 0
+                  maximum: 9007199254740991
+              required:
+                - step
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/trajectory:
+    get:
+      summary: Get every call, result and cost of a session
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  session:
+                    $ref: "#/components/schemas/Session"
+                  prompts:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        agent:
+                          type: string
+                        definition: {}
+                      required:
+                        - definition
+                      additionalProperties: false
+                    description: The system prompt and tools that each agent started with
+                  steps:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        step:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                          description: 0 holds the first messages
+                        started_at:
+                          type: string
+                          format: date-time
+                          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+                        duration_ms:
+                          type: number
+                        cost_usd:
+                          type:
+                            - number
+                            - "null"
+                        model_calls:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              purpose:
+                                type: string
+                              agent:
+                                type: string
+                              model:
+                                type: string
+                              usage:
+                                type: object
+                                properties:
+                                  prompt_tokens:
+                                    type: number
+                                  completion_tokens:
+                                    type: number
+                                  cached_tokens:
+                                    type: number
+                                  cost_usd:
+                                    type:
+                                      - number
+                                      - "null"
+                                  estimated:
+                                    type: boolean
+                                required:
+                                  - prompt_tokens
+                                  - completion_tokens
+                                  - cached_tokens
+                                  - cost_usd
+                                additionalProperties: false
+                              duration_ms:
+                                type: number
+                              error:
+                                type: string
+                            required:
+                              - purpose
+                              - usage
+                            additionalProperties: false
+                        events:
+                          type: array
+                          items:
+                            $ref: "#/components/schemas/Event"
+                          description: Messages, thoughts, tool calls, results and summaries, in order
+                      required:
+                        - step
+                        - started_at
+                        - duration_ms
+                        - cost_usd
+                        - model_calls
+                        - events
+                      additionalProperties: false
+                required:
+                  - session
+                  - prompts
+                  - steps
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/outputs/{output_id}:
+    get:
+      summary: Get the whole of a clipped tool output
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+        - schema:
+            type: string
+            pattern: ^\w+$
+          in: path
+          name: output_id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  id:
+                    type: string
+                  output:
+                    type: string
+                required:
+                  - id
+                  - output
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/events:
+    get:
+      summary: Read a session's events
+      description: "With `Accept: text/event-stream`: a replay, then live events. Each
+        stored one has its `seq` as `id`."
+      parameters:
+        - schema:
+            default: 0
+            type: integer
+            minimum: 0
+            maximum: 2147483647
+          in: query
+          name: after
+          required: false
+        - schema:
+            default: 1000
+            type: integer
+            minimum: 1
+            maximum: 1000
+          in: query
+          name: limit
+          required: false
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+        - schema:
+            type: integer
+            minimum: 0
+            maximum: 2147483647
+          in: header
+          name: last-event-id
+          required: false
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Event"
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/review:
+    get:
+      summary: Read the open review, or the changes so far
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Review"
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/review/approve:
+    post:
+      summary: Approve a review; repeating it returns the same commit
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                review_id:
+                  type: string
+                  maxLength: 100
+                message:
+                  anyOf:
+                    - type: string
+                      maxLength: 20000
+                    - type: "null"
+                paths:
+                  description: Commit only these; the rest stay as a draft
+                  anyOf:
+                    - minItems: 1
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[^\0]+$
+                    - type: "null"
+                branch:
+                  description: Commit to this new branch, and leave the working tree alone
+                  anyOf:
+                    - type: string
+                      maxLength: 200
+                      pattern: ^[^\0]+$
+                    - type: "null"
+                apply:
+                  description: Change the working tree, and commit nothing
+                  type:
+                    - boolean
+                    - "null"
+                require_verified:
+                  type:
+                    - boolean
+                    - "null"
+              required:
+                - review_id
+              additionalProperties: false
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  commit:
+                    type:
+                      - string
+                      - "null"
+                  branch:
+                    type:
+                      - string
+                      - "null"
+                  session:
+                    $ref: "#/components/schemas/Session"
+                required:
+                  - commit
+                  - branch
+                  - session
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/review/reject:
+    post:
+      summary: Discard the changes, and have the agent try another way
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+                - type: object
+                  properties:
+                    review_id:
+                      anyOf:
+                        - type: string
+                          maxLength: 100
+                        - type: "null"
+                    feedback:
+                      type:
+                        - string
+                        - "null"
+                - type: "null"
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  session:
+                    $ref: "#/components/schemas/Session"
+                required:
+                  - session
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+security:
+  - key: []

@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { surroundings } from "../support/baton.ts";
+import { runBaton } from "../support/process.ts";
+import { tempDir } from "../support/repo.ts";
+
+test("doctor passes a working setup, with one model call", async () => {
+  const world = await surroundings();
+  world.upstream.on("doctor", { calls: [{ name: "echo", args: { word: "baton" } }] });
+
+  const { exitCode, stdout } = await runBaton(["doctor"], world);
+
+  expect(stdout).toMatch(
+    /✓ config[\s\S]*✓ workspace.*git version[\s\S]*✓ database[\s\S]*✓ model.*streams and calls tools/,
+  );
+  expect({ exitCode, calls: world.upstream.requests.length }).toEqual({ exitCode: 0, calls: 1 });
+});
+
+test("doctor reports every fault, and not only the first", async () => {
+  const world = await surroundings({ env: { BATON_WORKSPACE: await tempDir() } });
+  world.upstream.on("doctor", { text: "baton" });
+
+  const { exitCode, stdout } = await runBaton(["doctor"], world);
+
+  expect(stdout).toMatch(/✗ workspace[\s\S]*✓ database[\s\S]*✗ model.*did not call the tool/);
+  expect(exitCode).toBe(1);
+});
