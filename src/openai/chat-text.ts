@@ -13,7 +13,6 @@ const MAX_FILES = 100;
 
 const WHEN_SILENT: Partial<Record<Status, string>> = {
   completed: "Done. Send the next instruction when you have one.",
-  cancelled: "The session is cancelled. Send a new instruction to reopen it.",
   waiting: "Waiting for a timer or a signal. Type `continue` to check again.",
 };
 
@@ -34,6 +33,7 @@ export async function closingWords(
 function statusWords({ status, step, last_error }: SessionView, spoke: boolean): string {
   if (status === "ready") return `Paused after step ${step}. Type \`continue\` to go on.`;
   if (status === "failed") return `The session failed.\n\n${fenced(last_error?.message ?? "")}`;
+  if (status === "cancelled") return "The session is cancelled. Send a new instruction to reopen it.";
   return spoke ? "" : (WHEN_SILENT[status] ?? "");
 }
 

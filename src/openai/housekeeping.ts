@@ -1,6 +1,7 @@
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
 import type { Gateway } from "../models/gateway.ts";
+import { isObject, parseJson } from "../models/json.ts";
 import type { Message } from "../models/types.ts";
 import { textOf } from "../sessions/entries.ts";
 import { CHAT_SUFFIX, type Command } from "./command.ts";
@@ -18,16 +19,24 @@ const PROMPTS: { chore: Chore; in: "system" | "user"; opens: RegExp; has?: strin
   // Open WebUI
   { chore: "follow_ups", in: "user", opens: /^### Task:\s*Suggest [^\n]{0,40}follow-up/i, has: "<chat_history>" },
   { chore: "text", in: "user", opens: /^### Task:\s*You are an autocompletion system/i },
-  { chore: "text", in: "user", opens: /^### Task:/, has: "<chat_history>" },
+  // "Respond to the user query" wraps the user's own message when a file is attached.
+  { chore: "text", in: "user", opens: /^### Task:(?!\s*Respond to the user query)/, has: "</chat_history>" },
+  { chore: "text", in: "user", opens: /^Your task is to reflect the speaker's likely facial expression/i },
   // LibreChat
-  { chore: "text", in: "user", opens: /^Provide a concise, 5-word-or-less title/i },
+  { chore: "text", in: "user", opens: /^Provide a concise,? 5-word-or-less title/i },
   { chore: "text", in: "user", opens: /^Analyze this conversation and provide:/i },
+  { chore: "summary", in: "user", opens: /^Summarize the conversation by integrating new lines/i },
+  { chore: "summary", in: "user", opens: /^Hold on, before you continue I need you to write me a checkpoint/i },
+  { chore: "summary", in: "user", opens: /^Hold on again, update your checkpoint/i },
   // Continue
   { chore: "text", in: "user", opens: /^Given the following\.\.\. please reply with/i },
+  { chore: "summary", in: "user", opens: /^Create a comprehensive summary of this conversation that captures/i },
   // aichat
+  { chore: "text", in: "system", opens: /^Create a concise, 3-6 word title/i },
   { chore: "summary", in: "user", opens: /^Summarize the discussion briefly/i },
   // LobeChat
   { chore: "text", in: "system", opens: /^You are a professional conversation summarizer/i },
+  { chore: "text", in: "system", opens: /^你是一名擅长会话的助理/ },
   { chore: "summary", in: "system", opens: /^You're an assistant who's good at extracting key takeaways/i },
 ];
 
@@ -63,11 +72,17 @@ export function housekeeping(
         messages: messagesOf(transcript),
         signal,
       });
-      if (chore === "summary" && transcript.marked) audience.say(markerOf(transcript.marked), true);
-      audience.say(reply.text);
+      audience.say(chore === "summary" && transcript.marked ? marking(reply.text, transcript.marked) : reply.text);
       return { advanced: false, usage: tokenUsage(reply.usage) };
     },
   };
+}
+
+/** LobeChat can ask for `{"summary": …}`, which it parses, keeping only the field. */
+function marking(summary: string, replyId: string): string {
+  const json = parseJson(summary);
+  if (!isObject(json) || typeof json.summary !== "string") return markerOf(replyId) + summary;
+  return JSON.stringify({ ...json, summary: markerOf(replyId) + json.summary });
 }
 
 function messagesOf({ instructions, history }: Transcript): Message[] {

@@ -1,6 +1,6 @@
 import type { SessionEvent } from "../sessions/events.ts";
 import { closingFence } from "./markdown.ts";
-import { contentOf, lineOf } from "./wording.ts";
+import { callLine, contentOf, lineOf, resultLine } from "./wording.ts";
 
 export type Piece = { content: string } | { event: SessionEvent; text: string };
 
@@ -11,6 +11,10 @@ export class Presenter {
   #paragraph = { text: "", open: false };
   /** What the reasoning ends in: nothing yet, a finished line, or the running text of this source. */
   #reasoning: string | undefined;
+  /** The calls that await a result, in words. */
+  readonly #actions = new Map<string, string>();
+  /** The call whose line the reasoning ends in. */
+  #lastCall: string | undefined;
 
   constructor(chat: boolean) {
     this.#chat = chat;
@@ -44,11 +48,27 @@ export class Presenter {
 
   #progress(event: SessionEvent): Piece {
     if (event.type === "tool_output" && this.#chat) return { event, text: "" };
+    const call = "call_id" in event ? `${event.run ?? ""} ${event.call_id}` : "";
+    const followsItsCall = call === this.#lastCall;
+    this.#lastCall = event.type === "tool_call" ? call : undefined;
+    if (event.type === "tool_result" && followsItsCall && this.#chat) {
+      this.#actions.delete(call);
+      return { event, text: ` ${resultLine(event, "")}` };
+    }
+
     const source = event.partial ? `${event.type} ${event.run ?? ""}` : "";
     const continues = source !== "" && source === this.#reasoning;
     const gap = continues || this.#reasoning === undefined ? "" : "\n\n";
     const author = event.agent && !continues ? `[${event.agent}] ` : "";
     this.#reasoning = source;
-    return { event, text: gap + author + lineOf(event) };
+    return { event, text: gap + author + this.#line(event, call) };
+  }
+
+  #line(event: SessionEvent, call: string): string {
+    if (event.type === "tool_call") this.#actions.set(call, callLine(event));
+    const action = this.#actions.get(call);
+    if (event.type !== "tool_result" || action === undefined) return lineOf(event);
+    this.#actions.delete(call);
+    return resultLine(event, action);
   }
 }

@@ -19,7 +19,7 @@ export interface Transcript {
 }
 
 /** Frontends send a reply's reasoning back at its start, in one of these. */
-const RESENT_REASONING = /^\s*<(think|details)\b[\s\S]*?<\/\1>\s*/;
+const RESENT_REASONING = /^(?:\s*<(think|details)\b[\s\S]*?<\/\1>)+\s*/;
 
 export function readTranscript(messages: ClientMessage[]): Transcript {
   const instructions: string[] = [];
@@ -28,14 +28,16 @@ export function readTranscript(messages: ClientMessage[]): Transcript {
   for (const [index, { role, content: sent }] of messages.entries()) {
     const raw = contentOf(sent, role, index);
     const markers = markersIn(textOf(raw));
-    // A reply's own marker comes first in it; any further one is part of something that it quotes, such as a diff.
-    if (role === "assistant") transcript.marked = markers[0] ?? transcript.marked;
+    if (role === "assistant") transcript.marked = ownMarker(textOf(raw)) ?? transcript.marked;
     else quoted = markers.at(-1) ?? quoted;
 
     const content = mapText(raw, withoutMarkers);
     const text = textOf(content);
-    if (role === "user") transcript.latest.push(content);
-    else transcript.latest = [];
+    const last = index === messages.length - 1;
+    // A marked message is the record of earlier turns, even in the user's role. A blank reply has answered nothing.
+    const unanswered = role === "assistant" && !last && !textOf(raw).trim();
+    if (role === "user" && (last || markers.length === 0)) transcript.latest.push(content);
+    else if (!unanswered) transcript.latest = [];
     if (role === "system" || role === "developer") instructions.push(text.trim());
     else if (role === "user" && text.trim()) transcript.history.push({ role, content });
     else if (role === "assistant") {
@@ -49,6 +51,11 @@ export function readTranscript(messages: ClientMessage[]): Transcript {
     marked: transcript.marked ?? quoted,
     instructions: instructions.filter(Boolean).join("\n\n"),
   };
+}
+
+/** A reply's marker comes first in its content. Any other is quoted, by a diff or by the reasoning. */
+function ownMarker(reply: string): string | undefined {
+  return markersIn(reply.replace(RESENT_REASONING, ""))[0] ?? markersIn(reply)[0];
 }
 
 function contentOf(content: ClientMessage["content"], role: string, index: number): Content {

@@ -23,7 +23,7 @@ export function lineOf(event: SessionEvent): string {
     case "tool_call":
       return `→ ${callLine(event)}`;
     case "tool_result":
-      return resultLine(event);
+      return resultLine(event, event.tool_name === "bash" ? "The command" : code(event.tool_name));
     case "lakeview_summary":
       return `${event.tags} **${event.task}**${event.details ? `: ${event.details}` : ""}`.trim();
     case "review_request":
@@ -48,7 +48,7 @@ const EDITS: Record<string, string> = {
   delete: "Delete",
 };
 
-function callLine({ tool_name, args }: Of<"tool_call">): string {
+export function callLine({ tool_name, args }: Of<"tool_call">): string {
   const arg = (name: string): string => (typeof args[name] === "string" ? args[name] : "");
   const quoted = (text: string): string => (text ? code(oneLine(text, MAX_LINE_CHARS)) : "");
   switch (tool_name) {
@@ -75,11 +75,9 @@ function callLine({ tool_name, args }: Of<"tool_call">): string {
   }
 }
 
-function resultLine({ ok, output, exit_code }: Of<"tool_result">): string {
-  const mark = ok ? "✓" : "✗";
-  if (exit_code !== undefined) return `${mark} exit code ${exit_code}`;
-  const [first = "", ...rest] = output.trim().split("\n");
-  return ok && rest.length > 0
-    ? `${mark} ${rest.length + 1} lines`
-    : `${mark} ${code(oneLine(first, MAX_LINE_CHARS) || "no output")}`;
+/** How a call ended. `action` names the call, and is empty where the result goes on the call's own line. */
+export function resultLine({ ok, output, exit_code }: Of<"tool_result">, action: string): string {
+  if (ok) return `✓ ${action}`.trimEnd();
+  const cause = exit_code ? `exit code ${exit_code}` : code(oneLine(output, MAX_LINE_CHARS) || "failed");
+  return action ? `✗ ${action}: ${cause}` : `✗ ${cause}`;
 }
