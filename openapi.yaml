@@ -9,31 +9,6 @@ components:
       type: http
       scheme: bearer
   schemas:
-    ErrorInput:
-      type: object
-      properties:
-        error:
-          type: object
-          properties:
-            message:
-              type: string
-            type:
-              type: string
-            code:
-              type: string
-            param:
-              type:
-                - string
-                - "null"
-          required:
-            - message
-            - type
-            - code
-            - param
-          additionalProperties: {}
-      required:
-        - error
-      additionalProperties: {}
     EventInput:
       type: object
       properties:
@@ -64,6 +39,11 @@ components:
               type: string
             prompt:
               type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
             agent:
               description: The child that is asking, if it is not the session's own program
               type: string
@@ -84,6 +64,11 @@ components:
               type: string
             prompt:
               type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
             agent:
               description: The child that is asking, if it is not the session's own program
               type: string
@@ -113,6 +98,11 @@ components:
               type: string
             prompt:
               type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
             agent:
               description: The child that is asking, if it is not the session's own program
               type: string
@@ -152,6 +142,11 @@ components:
               type: string
             prompt:
               type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
             agent:
               description: The child that is asking, if it is not the session's own program
               type: string
@@ -321,6 +316,31 @@ components:
         - last_error
         - result
         - created_at
+    ErrorInput:
+      type: object
+      properties:
+        error:
+          type: object
+          properties:
+            message:
+              type: string
+            type:
+              type: string
+            code:
+              type: string
+            param:
+              type:
+                - string
+                - "null"
+          required:
+            - message
+            - type
+            - code
+            - param
+          additionalProperties: {}
+      required:
+        - error
+      additionalProperties: {}
     ReviewInput:
       type: object
       properties:
@@ -419,31 +439,6 @@ components:
         - included_user_diff
         - checks
         - verified
-    Error:
-      type: object
-      properties:
-        error:
-          type: object
-          properties:
-            message:
-              type: string
-            type:
-              type: string
-            code:
-              type: string
-            param:
-              type:
-                - string
-                - "null"
-          required:
-            - message
-            - type
-            - code
-            - param
-          additionalProperties: {}
-      required:
-        - error
-      additionalProperties: {}
     Event:
       type: object
       properties:
@@ -474,6 +469,11 @@ components:
               type: string
             prompt:
               type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
             agent:
               description: The child that is asking, if it is not the session's own program
               type: string
@@ -495,6 +495,11 @@ components:
               type: string
             prompt:
               type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
             agent:
               description: The child that is asking, if it is not the session's own program
               type: string
@@ -525,6 +530,11 @@ components:
               type: string
             prompt:
               type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
             agent:
               description: The child that is asking, if it is not the session's own program
               type: string
@@ -565,6 +575,11 @@ components:
               type: string
             prompt:
               type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
             agent:
               description: The child that is asking, if it is not the session's own program
               type: string
@@ -739,6 +754,31 @@ components:
         - result
         - created_at
       additionalProperties: false
+    Error:
+      type: object
+      properties:
+        error:
+          type: object
+          properties:
+            message:
+              type: string
+            type:
+              type: string
+            code:
+              type: string
+            param:
+              type:
+                - string
+                - "null"
+          required:
+            - message
+            - type
+            - code
+            - param
+          additionalProperties: {}
+      required:
+        - error
+      additionalProperties: {}
     Review:
       type: object
       properties:
@@ -868,7 +908,7 @@ paths:
                 $ref: "#/components/schemas/Error"
   /readyz:
     get:
-      summary: The server can run steps
+      summary: The database answers, and the server is not stopping
       security: []
       responses:
         "200":
@@ -891,6 +931,17 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Error"
+  /metrics:
+    get:
+      summary: Prometheus metrics
+      security: []
+      responses:
+        "200":
+          description: Default Response
+          content:
+            text/plain:
+              schema:
+                type: string
   /v1/chat/completions:
     post:
       summary: Run a session's next step
@@ -995,6 +1046,12 @@ paths:
                       minimum: 0
                       maximum: 9007199254740991
                     - type: "null"
+                background:
+                  description: Answer at once, and keep stepping on the queue until a human is
+                    needed
+                  type:
+                    - boolean
+                    - "null"
                 workspace:
                   description: "On creation: a configured workspace's name"
                   anyOf:
@@ -1049,6 +1106,16 @@ paths:
             maxLength: 255
           in: header
           name: idempotency-key
+          required: false
+        - schema:
+            type: string
+          in: header
+          name: traceparent
+          required: false
+        - schema:
+            type: string
+          in: header
+          name: tracestate
           required: false
         - schema:
             type: string
@@ -1851,6 +1918,107 @@ paths:
                     $ref: "#/components/schemas/Session"
                 required:
                   - session
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/kill-switch:
+    get:
+      summary: Read the kill switch
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  engaged:
+                    type: boolean
+                  mode:
+                    anyOf:
+                      - type: string
+                        enum:
+                          - graceful
+                          - immediate
+                          - emergency
+                      - type: "null"
+                  engaged_by:
+                    type:
+                      - string
+                      - "null"
+                  engaged_at:
+                    anyOf:
+                      - type: string
+                        format: date-time
+                        pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+                      - type: "null"
+                required:
+                  - engaged
+                  - mode
+                  - engaged_by
+                  - engaged_at
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+    post:
+      summary: Stop all work on every replica, or resume it; for admins
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                mode:
+                  type: string
+                  enum:
+                    - graceful
+                    - immediate
+                    - emergency
+                    - resume
+              required:
+                - mode
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  engaged:
+                    type: boolean
+                  mode:
+                    anyOf:
+                      - type: string
+                        enum:
+                          - graceful
+                          - immediate
+                          - emergency
+                      - type: "null"
+                  engaged_by:
+                    type:
+                      - string
+                      - "null"
+                  engaged_at:
+                    anyOf:
+                      - type: string
+                        format: date-time
+                        pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+                      - type: "null"
+                required:
+                  - engaged
+                  - mode
+                  - engaged_by
+                  - engaged_at
                 additionalProperties: false
         default:
           description: Default Response

@@ -16,6 +16,9 @@ declare module "fastify" {
     /** Set on every request under /v1. */
     caller: Caller;
   }
+  interface FastifyContextConfig {
+    stopsWork?: boolean;
+  }
 }
 
 export type Api = FastifyInstance<
@@ -25,6 +28,9 @@ export type Api = FastifyInstance<
   FastifyBaseLogger,
   ZodTypeProvider
 >;
+
+/** For routes that stop work, which neither a rate limit nor an emergency may refuse. */
+export const STOPS_WORK = { config: { stopsWork: true } };
 
 export const sessionParams = z.object({ id: sessionIdSchema });
 

@@ -24,22 +24,21 @@ export function eventRoutes(api: Api, sessions: Sessions, closing: AbortSignal):
   };
   api.get("/sessions/:id/events", { schema, sse: "manual" }, async ({ params, query, headers, caller }, reply) => {
     const left = departure(reply);
-    const { key } = await sessions.row(params.id, caller);
+    const session = await sessions.row(params.id, caller);
     if (!reply.request.raw.headers.accept?.includes("text/event-stream")) {
-      return eventPage(sessions.services.database, key, query.after, query.limit);
+      return eventPage(sessions.services.database, session.key, query.after, query.limit);
     }
 
     const stream = new EventStream(reply);
     const after = headers["last-event-id"] ?? query.after;
     try {
-      for await (const event of follow(sessions.services, key, after, AbortSignal.any([left, closing]))) {
+      for await (const event of follow(sessions.services, session, after, AbortSignal.any([left, closing]))) {
         stream.send({ id: event.seq?.toString(), data: event });
         await stream.drained();
       }
     } catch (error) {
       stream.send({ data: errorBody(failureFrom(error)) });
-      await stream.drained();
     }
-    return reply.hijack().sse.close();
+    return stream.end();
   });
 }

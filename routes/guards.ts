@@ -6,7 +6,7 @@ import type { Caller } from "../src/sessions/sessions.ts";
 
 /** Returns the function that finds a request's caller. Its time depends on no key's value, length or place. */
 export function authenticator(keys: readonly ApiKey[]): (request: FastifyRequest) => Caller {
-  const known = keys.map(({ name, admin, secret }) => ({ caller: { name, admin }, digest: digestOf(secret) }));
+  const known = keys.map(({ secret, ...caller }) => ({ caller, digest: digestOf(secret) }));
   return (request) => {
     const offered = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1];
     const digest = digestOf(offered?.trim() ?? "");

@@ -10,10 +10,25 @@ export function healthRoutes(api: Api, sessions: Sessions): void {
     status: "ok" as const,
   }));
 
-  api.get("/readyz", { ...open, schema: { summary: "The server can run steps", security: [], response } }, async () => {
-    sessions.expectOpen();
-    await sessions.services.database.query("select 1");
-    return { status: "ok" as const };
+  api.get(
+    "/readyz",
+    { ...open, schema: { summary: "The database answers, and the server is not stopping", security: [], response } },
+    async () => {
+      sessions.expectOpen();
+      await sessions.services.database.query("select 1");
+      return { status: "ok" as const };
+    },
+  );
+
+  const metrics = {
+    summary: "Prometheus metrics",
+    security: [],
+    produces: ["text/plain"],
+    response: { 200: z.string() },
+  };
+  api.get("/metrics", { ...open, schema: metrics }, async (_, reply) => {
+    const { type, text } = await sessions.services.metrics.scrape();
+    return reply.type(type).send(text);
   });
 
   api.get("/openapi.yaml", { schema: { hide: true } }, (_, reply) =>

@@ -12,7 +12,9 @@ import {
 import type { ApiKey } from "../src/config/config.ts";
 import { Failure } from "../src/failure.ts";
 import { VERSION } from "../src/package.ts";
+import { switchedOff } from "../src/sessions/kill-switch.ts";
 import type { Sessions } from "../src/sessions/sessions.ts";
+import type { Shared } from "../src/storage/shared.ts";
 import type { Api } from "./api.ts";
 import { MAX_BODY_BYTES, parseBody } from "./body.ts";
 import { completionRoutes } from "./completions.ts";
@@ -20,6 +22,8 @@ import { sendError } from "./errors.ts";
 import { eventRoutes } from "./events.ts";
 import { authenticator, checkOrigin } from "./guards.ts";
 import { healthRoutes } from "./health.ts";
+import { killSwitchRoutes } from "./kill-switch.ts";
+import { rateLimiter } from "./limits.ts";
 import { modelRoutes } from "./models.ts";
 import { reviewRoutes } from "./review.ts";
 import { sessionRoutes } from "./sessions.ts";
@@ -29,6 +33,7 @@ const MAX_PARAM_CHARS = 400;
 
 export interface ServerParts {
   sessions: Sessions;
+  shared: Shared;
   keys: readonly ApiKey[];
   corsOrigins: string[];
   /** Aborted when the server is about to stop. */
@@ -80,15 +85,25 @@ export async function buildServer(parts: ServerParts): Promise<Api> {
   return api;
 }
 
-async function keyedRoutes(api: Api, { parts: { sessions, keys, closing } }: { parts: ServerParts }): Promise<void> {
+async function keyedRoutes(
+  api: Api,
+  { parts: { sessions, shared, keys, closing } }: { parts: ServerParts },
+): Promise<void> {
   const authenticate = authenticator(keys);
+  const countRequest = rateLimiter(keys, shared);
   api.decorateRequest("caller");
   api.addHook("onRequest", async (request) => {
     request.caller = authenticate(request);
+    if (request.routeOptions.config.stopsWork) return;
+    await countRequest(request.caller.name);
+    // Any mode refuses completions. An emergency refuses every change, approvals included.
+    const changes = request.method !== "GET" && request.routeOptions.url !== "/v1/chat/completions";
+    if (changes && (await sessions.killSwitch.read()).mode === "emergency") throw switchedOff("emergency");
   });
   completionRoutes(api, sessions);
   modelRoutes(api, sessions.services.programs);
   sessionRoutes(api, sessions);
   eventRoutes(api, sessions, closing);
   reviewRoutes(api, sessions);
+  killSwitchRoutes(api, sessions);
 }

@@ -5,7 +5,7 @@ import type { Sessions } from "../src/sessions/sessions.ts";
 import { readOutput } from "../src/sessions/store.ts";
 import { trajectoryOf, trajectorySchema } from "../src/sessions/trajectory.ts";
 import { sessionIdSchema, sessionSchema } from "../src/sessions/view.ts";
-import { type Api, pageOf, sessionParams as params, responses } from "./api.ts";
+import { type Api, pageOf, sessionParams as params, responses, STOPS_WORK } from "./api.ts";
 
 const answerSchema = z
   .object({
@@ -70,6 +70,7 @@ export function sessionRoutes(api: Api, sessions: Sessions): void {
   api.post(
     "/sessions/:id/cancel",
     {
+      ...STOPS_WORK,
       schema: {
         summary: "Cancel a session",
         params,

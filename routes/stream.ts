@@ -45,6 +45,11 @@ export class EventStream {
     clearTimeout(timer);
   }
 
+  async end(): Promise<void> {
+    await this.drained();
+    this.#reply.hijack().sse.close();
+  }
+
   /** `sse.send` never settles if the client leaves while it waits for room, so closing settles it too. */
   #write(message: string | SSEMessage): Promise<void> {
     const { sse, raw } = this.#reply;

@@ -9,13 +9,19 @@ import { storedApiKey } from "./config/api-key.ts";
 import { ADMIN, type Config } from "./config/config.ts";
 import { Failure, messageOf } from "./failure.ts";
 import { Gateway } from "./models/gateway.ts";
+import { forgetOldReplies } from "./openai/replies.ts";
 import { Prompts } from "./prompts.ts";
 import type { Programs } from "./sessions/program.ts";
+import { applyRetention } from "./sessions/retention.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { expireLeases } from "./sessions/store.ts";
-import { LocalBus } from "./storage/bus.ts";
+import { Worker } from "./sessions/worker.ts";
 import type { Database } from "./storage/database.ts";
 import { openDatabase } from "./storage/open.ts";
+import { Queue } from "./storage/queue.ts";
+import { inProcess } from "./storage/shared.ts";
+import { Metrics } from "./telemetry/metrics.ts";
+import { startTracing } from "./telemetry/tracing.ts";
 import { BUILT_IN_TOOLS } from "./tools/built-in.ts";
 import { openWorkspaces } from "./workspace/registry.ts";
 
@@ -59,7 +65,7 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
   const gateway = new Gateway(config.gateway, logger, prompts);
   const workspaces = await openWorkspaces(config.workspaces, config);
   const keys = [
-    { name: ADMIN, admin: true, secret: config.apiKey ?? (await storedApiKey(config.dataDir)) },
+    { name: ADMIN, admin: true, ...config.limits, secret: config.apiKey ?? (await storedApiKey(config.dataDir)) },
     ...config.keys,
   ];
 
@@ -72,9 +78,20 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
 
   const database = extras.database ?? (await openDatabase(config, logger));
   if (database.embedded) await expireLeases(database);
+  const queue = await Queue.open(database, logger);
+  const shared = config.redisUrl
+    ? await (await import("./storage/redis.ts")).openRedis(config.redisUrl, logger)
+    : inProcess();
+  if (!shared.connected)
+    warnings.push("Redis cannot be reached at BATON_REDIS_URL. Baton runs without it, and keeps trying.");
+  const stopTracing = config.tracing && (await startTracing(config.tracing.url, config.tracing.service));
+  const metrics = new Metrics();
   const sessions = new Sessions({
     database,
-    buses: { events: new LocalBus(), letters: new LocalBus() },
+    queue,
+    buses: { events: shared.bus("events"), doorbell: shared.bus("doorbell") },
+    cache: shared.cache,
+    metrics,
     gateway,
     programs,
     workspaces,
@@ -83,8 +100,23 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
     settings: config.sessions,
   });
 
+  metrics.gauge("queue_depth", "Jobs that are due and not yet taken, over all replicas", () => queue.depth());
+  metrics.gauge("running_sessions", "Sessions whose lease this process holds", () => sessions.leases.held.length);
+  if (config.redisUrl) metrics.gauge("redis_up", "Whether Redis can be reached", () => Number(shared.connected));
+
+  const worker = new Worker(sessions, config.workers);
+  if (config.workers > 0) {
+    await worker.start(() => forgetOldReplies(database).then(() => applyRetention(sessions, config.retention)));
+  }
+
   const closing = new AbortController();
-  const server = await buildServer({ sessions, keys, corsOrigins: config.corsOrigins, closing: closing.signal });
+  const server = await buildServer({
+    sessions,
+    shared,
+    keys,
+    corsOrigins: config.corsOrigins,
+    closing: closing.signal,
+  });
   return {
     sessions,
     server,
@@ -98,10 +130,12 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
         );
       }),
     async close() {
-      await sessions.close(config.shutdownMs);
+      await Promise.all([worker.stop(), sessions.close(config.shutdownMs)]);
       closing.abort();
       await setTimeout(FLUSH_MS);
       await server.close();
+      await Promise.all([queue.close(), stopTracing?.()]);
+      shared.close();
       await database.close();
     },
   };

@@ -43,7 +43,7 @@ async function runCall(
   const named = { callId: call.id, tool: call.name };
   const settle = (result: ToolResult): Promise<ToolResult> =>
     step.effect(key, { ...named, readOnly: true, run: async () => result });
-  if (typeof plan === "string") return settle({ ok: false, output: plan });
+  if (typeof plan === "string") return settle({ ok: false, output: plan, malformed: true });
 
   const verdict = await permit(call, plan, key, kit, step);
   if (verdict.kind === "wait") return undefined;

@@ -7,6 +7,7 @@ import { newId } from "../ids.ts";
 import { Gateway } from "../models/gateway.ts";
 import { Prompts } from "../prompts.ts";
 import { openDatabase } from "../storage/open.ts";
+import { openRedis } from "../storage/redis.ts";
 import { openWorkspaces } from "../workspace/registry.ts";
 import { describe, NO_SANDBOX } from "./serve.ts";
 
@@ -68,6 +69,15 @@ const CHECKS: Record<string, (config: Config) => Promise<Finding[]>> = {
       if (!(error instanceof Failure && error.code === "database_locked")) throw error;
       return [["warning", "not checked: a running Baton is using the embedded database"]];
     }
+  },
+
+  async redis({ redisUrl }) {
+    if (!redisUrl) return [];
+    const redis = await openRedis(redisUrl, createLogger("silent"));
+    const { connected } = redis;
+    redis.close();
+    const where = new URL(redisUrl).host;
+    return [connected ? ["ok", where] : ["error", `${where} cannot be reached. Start it, or correct BATON_REDIS_URL.`]];
   },
 
   async model(config) {

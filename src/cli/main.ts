@@ -18,6 +18,10 @@ configured("serve", "start the server")
   .option("--port <n>", "the port to listen on (default: 8420)")
   .action(async (flags: Flags) => (await import("./serve.ts")).serve(flags));
 
+configured("worker", "run background sessions, with no HTTP").action(async (flags: Flags) =>
+  (await import("./worker.ts")).worker(flags),
+);
+
 configured("doctor", "check the settings, git, the sandbox, the stores and the model").action(async (flags: Flags) =>
   (await import("./doctor.ts")).doctor(flags),
 );

@@ -5,6 +5,7 @@ import envPaths from "env-paths";
 import { Failure } from "../failure.ts";
 import type { GatewaySettings } from "../models/types.ts";
 import { DEFAULT_BUDGET } from "../sessions/budget.ts";
+import type { Retention } from "../sessions/retention.ts";
 import type { Services } from "../sessions/services.ts";
 import type { PermissionRule } from "../tools/permissions.ts";
 import type { WorkspaceConfig } from "../workspace/registry.ts";
@@ -22,7 +23,12 @@ export interface Flags {
   config?: string;
 }
 
-export interface ApiKey {
+export interface KeyLimits {
+  requestsPerMinute?: number;
+  concurrentSessions?: number;
+}
+
+export interface ApiKey extends KeyLimits {
   name: string;
   secret: string;
   admin: boolean;
@@ -34,6 +40,13 @@ export interface Config {
   cwd: string;
   dataDir: string;
   databaseUrl?: string;
+  redisUrl?: string;
+  /** How many sessions this process steps in the background at once. */
+  workers: number;
+  retention: Retention;
+  tracing?: { url: string; service: string };
+  /** Of the admin's key. */
+  limits: KeyLimits;
   agentsDir?: string;
   promptsDir?: string;
   logLevel: string;
@@ -95,6 +108,11 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
     cwd,
     dataDir: place(env.BATON_DATA_DIR, file.data_dir) ?? envPaths("baton", { suffix: "" }).data,
     databaseUrl: env.BATON_DATABASE_URL,
+    redisUrl: env.BATON_REDIS_URL,
+    workers: env.BATON_WORKERS ?? file.workers,
+    retention: { sessionDays: file.retention.session_days, checkoutDays: file.retention.checkout_days },
+    tracing: tracingOf(env),
+    limits: keyLimits(file.limits),
     agentsDir: folder("BATON_AGENTS_DIR", place(env.BATON_AGENTS_DIR, file.agents_dir)),
     promptsDir: folder("BATON_PROMPTS_DIR", place(env.BATON_PROMPTS_DIR, file.prompts_dir)),
     logLevel: env.BATON_LOG_LEVEL ?? file.log_level,
@@ -107,6 +125,7 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
     permissions: file.permissions,
     sessions: {
       leaseSeconds: env.BATON_LEASE_SECONDS ?? file.lease_seconds,
+      requestTimeoutSeconds: file.request_timeout_seconds,
       summaries: env.BATON_SUMMARIES ?? file.summaries,
       budget: { ...DEFAULT_BUDGET, ...file.budget },
       review: {
@@ -130,8 +149,19 @@ function readEnvironment(variables: NodeJS.ProcessEnv): Environment {
   );
 }
 
+function tracingOf(env: Environment): Config["tracing"] {
+  const base = env.OTEL_EXPORTER_OTLP_ENDPOINT?.replace(/\/$/, "");
+  const url = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? (base && `${base}/v1/traces`);
+  return url ? { url, service: env.OTEL_SERVICE_NAME ?? "baton" } : undefined;
+}
+
+function keyLimits(limits: ConfigFile["limits"]): KeyLimits {
+  return { requestsPerMinute: limits.requests_per_minute, concurrentSessions: limits.concurrent_sessions };
+}
+
 function namedKeys(file: ConfigFile, env: Environment, secret: Secret): ApiKey[] {
-  const keys = file.keys.map(({ name, key_env, role }) => ({
+  const keys = file.keys.map(({ name, key_env, role, ...limits }) => ({
+    ...keyLimits({ ...file.limits, ...limits }),
     name,
     secret: secret(key_env, `keys.${name}.key_env`),
     admin: role === "admin",

@@ -12,6 +12,8 @@ const summaries = z.enum(["model", "rules", "off"]);
 const logLevel = z.enum(["debug", "info", "warn", "error", "silent"]);
 const port = z.int().min(0).max(65_535);
 
+const limits = z.object({ requests_per_minute: z.int().positive(), concurrent_sessions: z.int().positive() }).partial();
+
 const model = z.object({
   provider: z.string().optional(),
   name: z.string().min(1),
@@ -46,6 +48,12 @@ export const fileSchema = z.object({
   summaries: summaries.default("model"),
   lease_seconds: seconds.min(1).default(10),
   shutdown_seconds: seconds.default(25),
+  request_timeout_seconds: seconds.optional(),
+  workers: z.int().min(0).default(16),
+  limits: limits.default({}),
+  retention: z
+    .object({ session_days: z.number().positive().optional(), checkout_days: z.number().positive().default(14) })
+    .prefault({}),
   log_level: logLevel.default("info"),
   providers: z.record(z.string(), z.object({ base_url: httpUrl, api_key_env: variableName.optional() })).default({}),
   models: z.record(z.string(), model).default({}),
@@ -71,7 +79,12 @@ export const fileSchema = z.object({
   budget: budgetSchema.default({}),
   keys: z
     .array(
-      z.object({ name: z.string().min(1), key_env: variableName, role: z.enum(["user", "admin"]).default("user") }),
+      z.object({
+        name: z.string().min(1),
+        key_env: variableName,
+        role: z.enum(["user", "admin"]).default("user"),
+        ...limits.shape,
+      }),
     )
     .default([]),
   cors_origins: z.array(httpUrl.transform((url) => new URL(url).origin)).default([]),
@@ -97,6 +110,11 @@ export const environmentSchema = z
       protocol: /^postgres(ql)?$/,
       error: "expected postgres://user:password@host/database",
     }),
+    BATON_REDIS_URL: z.url({ protocol: /^rediss?$/, error: "expected redis://host:port" }),
+    BATON_WORKERS: numeric.pipe(z.int().min(0)),
+    OTEL_EXPORTER_OTLP_ENDPOINT: httpUrl,
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: httpUrl,
+    OTEL_SERVICE_NAME: z.string(),
     BATON_AGENTS_DIR: z.string(),
     BATON_PROMPTS_DIR: z.string(),
     BATON_SANDBOX: lowercase.pipe(sandbox),

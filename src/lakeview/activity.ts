@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../models/json.ts";
+import { parseJson } from "../json.ts";
 import type { ToolCall } from "../models/types.ts";
 
 export type ActivityKind =

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isObject, jsonIn, parseJson } from "../models/json.ts";
+import { isObject, jsonIn, parseJson } from "../json.ts";
 import type { Complete, ToolCall } from "../models/types.ts";
 import type { Prompts } from "../prompts.ts";
 import { clip, oneLine } from "../text.ts";

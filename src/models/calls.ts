@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { isObject, parseJson } from "../json.ts";
 import { oneLine } from "../text.ts";
 import { wellFormed } from "./characters.ts";
 import type { CallFragment } from "./chunk.ts";
-import { isObject, parseJson } from "./json.ts";
 import type { ToolCall } from "./types.ts";
 
 /** The one form of id that every provider takes back is nine letters and digits. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { isObject } from "../json.ts";
 import type { AssembledCall } from "./calls.ts";
 import type { Delta, ReasoningDetail } from "./chunk.ts";
-import { isObject } from "./json.ts";
 import type { Echo } from "./types.ts";
 
 /** The fields of a reasoning detail that arrive in pieces. */

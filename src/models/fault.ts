@@ -1,6 +1,6 @@
+import { isObject, parseJson } from "../json.ts";
 import { oneLine } from "../text.ts";
 import { wellFormed } from "./characters.ts";
-import { isObject, parseJson } from "./json.ts";
 import type { ModelSettings } from "./types.ts";
 
 /** A provider that asks for a longer pause is reported instead of waited for. */

@@ -2,9 +2,9 @@ import { createParser } from "eventsource-parser";
 import { APIConnectionTimeoutError, APIError, OpenAI } from "openai";
 import { Agent, fetch } from "undici";
 import { messageOf } from "../failure.ts";
+import { parseJson } from "../json.ts";
 import { type Chunk, chunkSchema } from "./chunk.ts";
 import { endlessReply, Fault, faultOf, quote } from "./fault.ts";
-import { parseJson } from "./json.ts";
 import type { GatewaySettings, ModelSettings } from "./types.ts";
 
 /** Of one response, framing included: about 250,000 tokens at a chunk each. */

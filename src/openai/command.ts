@@ -27,6 +27,8 @@ export interface Command {
   /** Used if the session does not exist yet. */
   creation: NewSession;
   maxSteps: number;
+  /** Unsaid, an unfinished session goes on as it was. `steps` limits the run on the queue. */
+  background?: false | { steps?: number };
   expectedStep?: number;
   offersTools: boolean;
   idempotency?: { key: string; bodyHash: string };
@@ -49,7 +51,8 @@ export function commandOf(body: CompletionRequest, headers: CompletionHeaders): 
       history: transcript.history,
       budget: body.budget ?? {},
     },
-    maxSteps: body.max_steps ?? (chat ? CHAT_STEPS : 1),
+    maxSteps: body.background ? 0 : (body.max_steps ?? (chat ? CHAT_STEPS : 1)),
+    background: body.background ? { steps: body.max_steps ?? undefined } : (body.background ?? undefined),
     expectedStep: body.expected_step ?? undefined,
     offersTools: Boolean(body.tools?.length),
     idempotency: key === undefined ? undefined : { key, bodyHash: hashOf([sessionId, body]) },

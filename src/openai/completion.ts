@@ -29,12 +29,14 @@ export const completionSchema = z.object({
   events: z.array(eventSchema),
 });
 
+export type Completion = z.infer<typeof completionSchema>;
+
 /** Runs an exchange to its end, as one `chat.completion`. */
 export async function collectCompletion(
   exchange: Exchange,
   { model, chat }: Framing,
   left: AbortSignal,
-): Promise<z.infer<typeof completionSchema>> {
+): Promise<Completion> {
   const presenter = new Presenter(chat);
   const message = { role: "assistant" as const, content: "", reasoning_content: "" };
   const events: SessionEvent[] = [];

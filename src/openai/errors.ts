@@ -28,7 +28,14 @@ const CODES_BY_STATUS = {
   422: ["hook_failed"],
   429: ["rate_limited"],
   502: ["upstream_error", "upstream_auth", "upstream_rate_limited", "bad_reply"],
-  503: ["model_not_configured", "database_unavailable", "checkout_unreachable", "lease_lost", "shutting_down"],
+  503: [
+    "model_not_configured",
+    "database_unavailable",
+    "checkout_unreachable",
+    "lease_lost",
+    "shutting_down",
+    "kill_switch_engaged",
+  ],
   504: ["upstream_timeout"],
 };
 

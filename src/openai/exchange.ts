@@ -1,12 +1,15 @@
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
+import { admit } from "../sessions/concurrency.ts";
 import { notice } from "../sessions/events.ts";
 import { storedEvents } from "../sessions/feed.ts";
 import type { Lease } from "../sessions/lease.ts";
 import { deliver } from "../sessions/messages.ts";
 import { programNamed } from "../sessions/services.ts";
 import { type Caller, type Sessions, sessionBusy } from "../sessions/sessions.ts";
+import { isFinished } from "../sessions/view.ts";
 import { isUniqueViolation } from "../storage/database.ts";
+import { traceHeaders } from "../telemetry/tracing.ts";
 import { chatDialect } from "./chat-dialect.ts";
 import type { Command } from "./command.ts";
 import type { Opened } from "./dialect.ts";
@@ -16,11 +19,12 @@ import { type Audience, type Exchange, type Result, tokenUsage } from "./respons
 import { stepDialect } from "./step-dialect.ts";
 import { contentOf } from "./wording.ts";
 
+const RESUMABLE: unknown[] = ["shutting_down", "kill_switch_engaged"];
+
 type Start = Pick<StoredReply, "id" | "session" | "fromVersion" | "fromSeq" | "fromStep" | "bodyHash">;
 
 /** Checks a command, takes its session's lease and stores its message. Whatever this throws, nothing has advanced. */
 export async function openExchange(sessions: Sessions, command: Command, caller: Caller): Promise<Exchange> {
-  sessions.expectOpen();
   const earlier = await repeatOf(sessions, command, caller);
   if (earlier) return earlier;
   programNamed(sessions.services, command.creation.program);
@@ -56,6 +60,11 @@ async function accept(sessions: Sessions, opened: Opened, command: Command, call
 
   // A new session's first entries share a write with its reply's row, so that neither exists without the other.
   if (!created) await lease.stored();
+  const { concurrentSessions: limit } = caller;
+  if (limit && created) lease.attach((sql) => admit(sql, lease.row, limit));
+  else if (limit && (intent.kind !== "continue" || lease.view().status === "ready")) {
+    await services.database.transaction((sql) => admit(sql, lease.row, limit));
+  }
   const start = {
     id: newId(),
     session: lease.row.key,
@@ -67,12 +76,22 @@ async function accept(sessions: Sessions, opened: Opened, command: Command, call
   if (chat || idempotency) {
     lease.attach((sql) => insertReply(sql, start, { owner: caller.name, chat, idempotencyKey: idempotency?.key }));
   }
+  chooseBackground(lease, command);
   if (!created && !decide && intent.kind !== "continue") deliver(services, lease, intent.content);
   if (command.offersTools && (created || intent.kind === "message")) {
     lease.add(notice("client_tools_ignored", "The request's `tools` are not run: the agent uses its own."));
   }
   await lease.stored();
   return start;
+}
+
+function chooseBackground(lease: Lease, { background }: Command): void {
+  if (background) {
+    const until = background.steps && lease.state.step + background.steps;
+    lease.add({ kind: "background", background: { until, traceparent: traceHeaders().traceparent } });
+  } else if (lease.state.background && (background === false || isFinished(lease.view().status))) {
+    lease.add({ kind: "background", background: null });
+  }
 }
 
 /** The exchange for an Idempotency-Key that was seen before: a replay if it finished, else the rest of it. */
@@ -157,8 +176,8 @@ async function run(
       error: failure && { code: failure.code, message: failure.message },
     };
     const advanced = lease.state.step > start.fromStep;
-    // A reply that a shutdown cut short stays unfinished, so that its key resumes it.
-    if ((command.chat || command.idempotency) && failure?.code !== "shutting_down") {
+    // A reply that the server itself cut short stays unfinished, so that its key resumes it.
+    if ((command.chat || command.idempotency) && !RESUMABLE.includes(failure?.code)) {
       lease.attach((sql) => endReply(sql, start.id, ending, failure !== undefined && !advanced));
     }
     await sessions.release(lease);

@@ -1,7 +1,7 @@
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
+import { isObject, parseJson } from "../json.ts";
 import type { Gateway } from "../models/gateway.ts";
-import { isObject, parseJson } from "../models/json.ts";
 import type { Message } from "../models/types.ts";
 import { textOf } from "../sessions/entries.ts";
 import { CHAT_SUFFIX, type Command } from "./command.ts";

@@ -99,3 +99,10 @@ export async function chatReplyAfter(sql: Sql, reply: StoredReply): Promise<Stor
   const text = `${SELECT} where r.session = $1 and r.chat and r.from_version > $2 order by r.from_version limit 1`;
   return (await sql.query<StoredReply>(text, [reply.session, reply.fromVersion]))[0];
 }
+
+/** A chat's replies stay as long as its session, because their markers may come back at any time. */
+export async function forgetOldReplies(sql: Sql): Promise<void> {
+  await sql.query("delete from baton.replies where not chat and created_at < now() - make_interval(hours => $1)", [
+    IDEMPOTENCY_HOURS,
+  ]);
+}

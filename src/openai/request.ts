@@ -26,6 +26,7 @@ export const completionRequestSchema = z.looseObject({
   session_id: sessionIdSchema.nullish(),
   max_steps: z.int().min(1).max(MAX_STEPS_PER_REQUEST).nullish().describe("Default 1; 50 in the chat dialect"),
   expected_step: z.int().min(0).nullish().describe("Refuse unless exactly this many steps are complete"),
+  background: z.boolean().nullish().describe("Answer at once, and keep stepping on the queue until a human is needed"),
   workspace: z.string().max(200).nullish().describe("On creation: a configured workspace's name"),
   budget: budgetSchema.nullish().describe("On creation"),
   reasoning_format: z.enum(["object", "text"]).nullish(),
@@ -34,6 +35,8 @@ export const completionRequestSchema = z.looseObject({
 export const completionHeadersSchema = z.looseObject({
   "x-session-id": sessionIdSchema.optional(),
   "idempotency-key": z.string().min(1).max(255).optional(),
+  traceparent: z.string().optional(),
+  tracestate: z.string().optional(),
   "user-agent": z.string().optional(),
 });
 

@@ -1,6 +1,9 @@
+import type { Span } from "@opentelemetry/api";
 import { Failure, messageOf } from "../failure.ts";
 import { newId } from "../ids.ts";
-import type { Complete, Usage } from "../models/types.ts";
+import type { Gateway } from "../models/gateway.ts";
+import type { Complete, ModelRequest, Reply, Usage } from "../models/types.ts";
+import { traced, traceHeaders } from "../telemetry/tracing.ts";
 import { overdrawnByCalls } from "./budget.ts";
 import type { Entry, Origin } from "./entries.ts";
 import { notice } from "./events.ts";
@@ -27,7 +30,7 @@ export function budgeted({ gateway }: Services, lease: Lease, origin: Origin): C
     const signal = request.signal ? AbortSignal.any([request.signal, lease.signal]) : lease.signal;
     const agent = origin.agent ?? lease.state.root.program;
     try {
-      const reply = await gateway.complete({ agent, ...request, signal });
+      const reply = await tracedCall(gateway, { agent, ...request, signal });
       lease.add({ kind: "call_settled", ...call, model: reply.model, usage: reply.usage, ms: Date.now() - started });
       for (const message of reply.notices ?? []) lease.add({ ...notice("upstream", message), ...origin });
       return reply;
@@ -37,6 +40,27 @@ export function budgeted({ gateway }: Services, lease: Lease, origin: Origin): C
       throw error;
     }
   };
+}
+
+function tracedCall(gateway: Gateway, request: ModelRequest): Promise<Reply> {
+  const { name, provider } = gateway.model(request.model);
+  const attributes = {
+    "gen_ai.operation.name": "chat",
+    "gen_ai.provider.name": "openai",
+    "gen_ai.request.model": name,
+    "server.address": new URL(provider.baseUrl).hostname,
+    "baton.purpose": request.purpose,
+  };
+  const call = async (span: Span): Promise<Reply> => {
+    const reply = await gateway.complete({ ...request, headers: traceHeaders() });
+    span.setAttributes({
+      "gen_ai.response.model": reply.model,
+      "gen_ai.usage.input_tokens": reply.usage.prompt_tokens,
+      "gen_ai.usage.output_tokens": reply.usage.completion_tokens,
+    });
+    return reply;
+  };
+  return traced(`chat ${name}`, attributes, call, "CLIENT");
 }
 
 /** Charges the calls that a dead process left in flight. */

@@ -3,7 +3,7 @@ import { notice } from "./events.ts";
 import type { Lease } from "./lease.ts";
 import { type Services, workspaceNamed } from "./services.ts";
 import type { State } from "./state.ts";
-import type { SessionRow } from "./store.ts";
+import { uidOf } from "./store.ts";
 
 const MAX_LISTED_PATHS = 50;
 
@@ -11,15 +11,10 @@ export function hasChanges({ checkout }: State): boolean {
   return checkout !== null && checkout.tree !== checkout.base;
 }
 
-/** Unique even where two databases share a data folder, and free of whatever a client put in the session's id. */
-export function checkoutId({ key, createdAt }: SessionRow): string {
-  return `${key}-${createdAt.getTime().toString(36)}`;
-}
-
 /** The session's checkout, made now if this is its first use. Call it under `lease.checkoutLock`. */
 export async function ensureCheckout(services: Services, lease: Lease): Promise<Checkout> {
   if (lease.state.checkout) return lease.state.checkout;
-  const checkout = await workspaceNamed(services, lease.state.workspace).open(checkoutId(lease.row));
+  const checkout = await workspaceNamed(services, lease.state.workspace).open(uidOf(lease.row));
   lease.add({ kind: "checkout", checkout, fresh: true });
   await lease.stored();
   return checkout;

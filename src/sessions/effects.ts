@@ -1,4 +1,5 @@
 import { newId } from "../ids.ts";
+import { traced } from "../telemetry/tracing.ts";
 import { clip } from "../text.ts";
 import { ensureCheckout } from "./checkout.ts";
 import { type Origin, ROOT, type ToolResult } from "./entries.ts";
@@ -33,7 +34,12 @@ export async function runEffect(
     } else {
       if (!effect.readOnly) lease.add({ kind: "tool_started", ...origin });
       await lease.stored();
-      result = await effect.run(scope);
+      const attributes = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": effect.tool,
+        "gen_ai.tool.call.id": effect.callId,
+      };
+      result = await traced(`execute_tool ${effect.tool}`, attributes, () => effect.run(scope));
     }
     const kept = keep(services, lease, result);
     lease.add({ kind: "tool_result", ...origin, callId: effect.callId, tool: effect.tool, ...kept, ...snapshot() });

@@ -13,6 +13,15 @@ export interface ToolResult {
   output: string;
   /** Set by a tool that ran a command. */
   ran?: Receipt;
+  /** The call named no tool that the agent has, or its arguments were unusable. */
+  malformed?: true;
+}
+
+/** The terms on which a session is stepped by the queue. */
+export interface Background {
+  /** The step after which the queue lets go. */
+  until?: number;
+  traceparent?: string;
 }
 
 export type Turn = Omit<Reply, "usage" | "notices">;
@@ -60,7 +69,10 @@ export type Body =
   | { kind: "checkout"; checkout: Checkout; fresh?: true }
   /** An approval is about to touch the user's repository; null when it was refused. */
   | { kind: "approving"; approval: Approval | null }
-  | { kind: "background"; on: boolean }
+  | { kind: "background"; background: Background | null }
+  /** `at` is in milliseconds since the epoch. */
+  | { kind: "timer_set"; at: number }
+  | { kind: "timer_rang" }
   | { kind: "step_ended"; ms: number }
   | { kind: "step_failed"; ms: number; error: { code: string; message: string } }
   | { kind: "cancelled" }

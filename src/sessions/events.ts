@@ -25,7 +25,7 @@ export type EventBody =
   | { type: "notice"; code: string; message: string }
   | { type: "compaction"; method: "prune" | "summary"; tokens_before: number; tokens_after: number };
 
-type Resolution = Pick<Answer, "decision" | "text"> & Partial<NonNullable<Answer["landed"]>>;
+type Resolution = Pick<Answer, "decision" | "text" | "expired"> & Partial<NonNullable<Answer["landed"]>>;
 
 /** What clients see of a session. A `partial` event is a fragment that is not stored; every other has a `seq`. */
 export type SessionEvent = EventBody & { seq?: number; step: number; agent?: string; run?: string; partial?: true };
@@ -74,8 +74,8 @@ export function bodiesOf(entry: Entry): EventBody[] {
         : [{ type: "input_request", request_id: request.id, kind: request.kind, prompt: request.prompt, request }];
     }
     case "answered": {
-      const { decision, text, landed } = entry.answer;
-      const resolution = { decision, ...(text && { text }), ...landed };
+      const { decision, text, expired, landed } = entry.answer;
+      const resolution = { decision, ...(text && { text }), ...(expired && { expired }), ...landed };
       return entry.of === "review"
         ? [{ type: "review_resolved", review_id: entry.requestId, ...resolution }]
         : [{ type: "input_resolved", request_id: entry.requestId, ...resolution }];

@@ -1,7 +1,7 @@
 import type { Sql } from "../storage/database.ts";
 import { eventsOf, type SessionEvent } from "./events.ts";
 import type { Services } from "./services.ts";
-import { readLog } from "./store.ts";
+import { readLog, type SessionRow, uidOf } from "./store.ts";
 
 const BATCHES_PER_READ = 200;
 /** The log is read again this often, so that a subscriber misses nothing when the bus does. */
@@ -40,14 +40,14 @@ export async function eventPage(
 /** Replays the events after `seq` and goes on live. Stored events come with no gap and no duplicate. */
 export async function* follow(
   { database, buses }: Pick<Services, "database" | "buses">,
-  session: number,
+  session: SessionRow,
   seq: number,
   signal: AbortSignal,
 ): AsyncGenerator<SessionEvent> {
   const queue: SessionEvent[] = [];
   let wake = (): void => {};
   let behind = true;
-  const unsubscribe = buses.events.subscribe(String(session), (event) => {
+  const unsubscribe = buses.events.subscribe(uidOf(session), (event) => {
     if (queue.length < MAX_QUEUED) queue.push(event);
     wake();
   });
@@ -63,7 +63,7 @@ export async function* follow(
       const live = behind ? undefined : queue.shift();
       if (behind) {
         behind = false;
-        for await (const event of storedEvents(database, session, last)) {
+        for await (const event of storedEvents(database, session.key, last)) {
           last = event.seq ?? last;
           // Fragments that came before this event would now repeat or precede it.
           queue.splice(0, queue.findIndex((queued) => queued.seq === last) + 1);

@@ -1,14 +1,13 @@
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
 import type { Sql } from "../storage/database.ts";
-import { checkoutId } from "./checkout.ts";
 import type { Stored } from "./entries.ts";
 import { notice } from "./events.ts";
 import type { Lease } from "./lease.ts";
 import { type Leases, START } from "./leases.ts";
 import { withdrawal } from "./mail.ts";
 import { asking } from "./step.ts";
-import { type Batch, readLog, type SessionRow } from "./store.ts";
+import { type Batch, readLog, type SessionRow, uidOf } from "./store.ts";
 
 /** The end of a step, 0 being the session as it was created; or a write to its log. */
 export type ForkPoint = { step: number } | { version: number };
@@ -47,8 +46,8 @@ export async function fork(
     const { id: _, ...again } = request;
     lease.add(asking(again, origin));
   }
-  if (checkout) lease.add({ kind: "checkout", checkout: { ...checkout, id: checkoutId(lease.row), generation: 0 } });
-  if (background) lease.add({ kind: "background", on: false });
+  if (checkout) lease.add({ kind: "checkout", checkout: { ...checkout, id: uidOf(lease.row), generation: 0 } });
+  if (background) lease.add({ kind: "background", background: null });
 
   const noticesAfter = lease.row.lastSeq;
   lease.add(notice("forked", `Forked from ${original.id} at step ${step}.`));

@@ -6,8 +6,9 @@ import type { Entry, Origin, Stored } from "./entries.ts";
 import { authorOf, bodiesOf, type EventBody, eventsOf, type SessionEvent } from "./events.ts";
 import type { Log } from "./log.ts";
 import { apply, type State } from "./state.ts";
-import { type Letter, releaseLease, type SessionRow, write } from "./store.ts";
+import { type Letter, leaseLost, releaseLease, type SessionRow, write } from "./store.ts";
 import { type SessionView, viewOf } from "./view.ts";
+import { isUnattended, runsInBackground } from "./waking.ts";
 
 /** `repeated` marks a whole text whose fragments this listener has already had. */
 export type Listener = (event: SessionEvent, repeated: boolean) => void;
@@ -16,12 +17,9 @@ export interface LeaseTerms {
   database: Database;
   seconds: number;
   publish(event: SessionEvent): void;
+  onStored(entry: Stored): void;
   /** Called once. `intact` says that the log in memory is exactly the stored one. */
   onEnd(intact: boolean): void;
-}
-
-export function leaseLost(): Failure {
-  return new Failure("lease_lost", "This server lost the session's lease. All that was announced is stored; continue.");
 }
 
 /**
@@ -133,6 +131,11 @@ export class Lease {
     this.#end(false);
   }
 
+  /** Ends a lease whose session has been deleted. */
+  dissolve(): void {
+    this.#end(false);
+  }
+
   /** Stores what is left and lets go. Throws if anything that was added is not stored. */
   async release(): Promise<void> {
     await this.#flush(true);
@@ -166,6 +169,8 @@ export class Lease {
         entries: JSON.stringify(entries),
         taken: [...this.#taken],
         leaseSeconds: release ? 0 : seconds,
+        unattended: isUnattended(this.state),
+        queued: runsInBackground(this.state),
       };
       const store = async (sql: Sql): Promise<void> => {
         for (const rider of riders) await rider(sql);
@@ -177,6 +182,7 @@ export class Lease {
     }
 
     for (const entry of entries) {
+      this.#terms.onStored(entry);
       for (const event of eventsOf(entry)) this.#announce(event, entry.kind === "turn" && event.type !== "tool_call");
     }
     if (release) this.#end(true);

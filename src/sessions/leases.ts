@@ -1,16 +1,17 @@
 import { LRUCache } from "lru-cache";
-import type { Logger } from "pino";
-import { Failure } from "../failure.ts";
 import type { Bus } from "../storage/bus.ts";
 import type { Database } from "../storage/database.ts";
+import { Ticker } from "../ticker.ts";
 import type { SessionEvent } from "./events.ts";
-import { Lease, leaseLost } from "./lease.ts";
+import { keepHot } from "./hot-state.ts";
+import { Lease } from "./lease.ts";
 import { Log } from "./log.ts";
+import type { Services } from "./services.ts";
 import { apply, emptyState } from "./state.ts";
 import {
   type Batch,
   insertSession,
-  type Letter,
+  leaseLost,
   nextKey,
   type Owner,
   type Position,
@@ -18,6 +19,7 @@ import {
   renewLeases,
   type SessionRow,
   takeLease,
+  uidOf,
 } from "./store.ts";
 
 /** Renewals also fetch the inbox, so this bounds how long a cancel takes when the bus drops it. */
@@ -26,12 +28,12 @@ const CACHED_LOG_BYTES = 96 * 1024 * 1024;
 export const START: Position = { version: 0, lastSeq: 0 };
 
 export interface Buses {
-  /** A channel per session key. */
+  /** A channel per session, named by `uidOf`. */
   events: Bus<SessionEvent>;
-  /** Tells a lease's holder that a letter is in the inbox. */
-  letters: Bus<{ session: number; letter: Letter }>;
+  /** Tells every replica that an inbox or the kill switch has changed, sooner than it would look by itself. */
+  doorbell: Bus<null>;
 }
-export const LETTERS_CHANNEL = "all";
+export const DOORBELL = "all";
 
 interface CachedLog extends Position {
   log: Log;
@@ -42,26 +44,22 @@ interface CachedLog extends Position {
 
 /** Takes, renews and ends this process's leases, and keeps recent logs in memory so that a step reads only what is new. */
 export class Leases {
+  readonly #services: Services;
   readonly #database: Database;
-  readonly #buses: Buses;
   readonly #seconds: number;
-  readonly #logger: Logger;
   /** Each lease, with the time by which it has certainly not expired. */
   readonly #held = new Map<Lease, number>();
   readonly #logs = new LRUCache<number, CachedLog>({ maxSize: CACHED_LOG_BYTES, sizeCalculation: (log) => log.bytes });
-  readonly #timer: NodeJS.Timeout;
+  readonly #renewal: Ticker;
   readonly #unsubscribe: () => void;
-  #renewing = false;
 
-  constructor(database: Database, buses: Buses, seconds: number, logger: Logger) {
-    this.#database = database;
-    this.#buses = buses;
-    this.#seconds = seconds;
-    this.#logger = logger;
-    this.#timer = setInterval(() => void this.#renew(), Math.min(MAX_RENEWAL_MS, (seconds * 1000) / 3));
-    this.#unsubscribe = buses.letters.subscribe(LETTERS_CHANNEL, ({ session, letter }) => {
-      for (const lease of this.held) if (lease.row.key === session) lease.receive([letter]);
-    });
+  constructor(services: Services) {
+    this.#services = services;
+    this.#database = services.database;
+    this.#seconds = services.settings.leaseSeconds;
+    const everyMs = Math.min(MAX_RENEWAL_MS, (this.#seconds * 1000) / 3);
+    this.#renewal = new Ticker("renew leases", everyMs, () => this.#renew(), services.logger);
+    this.#unsubscribe = services.buses.doorbell.subscribe(DOORBELL, () => this.#renewal.now());
   }
 
   get held(): Lease[] {
@@ -101,20 +99,23 @@ export class Leases {
     return { lease, takenOver: row.takenOver };
   }
 
-  close(): void {
-    clearInterval(this.#timer);
+  async close(): Promise<void> {
     this.#unsubscribe();
     for (const lease of this.held) lease.lose(leaseLost());
+    await this.#renewal.stop();
   }
 
   #hold(row: SessionRow, cached: CachedLog): Lease {
     const lease = new Lease(row, cached.log, {
       database: this.#database,
       seconds: this.#seconds,
-      publish: (event) => this.#buses.events.publish(String(row.key), event),
+      publish: (event) => this.#services.buses.events.publish(uidOf(row), event),
+      onStored: (entry) => this.#services.metrics.record(entry),
       onEnd: (intact) => {
         this.#held.delete(lease);
-        if (intact) this.#logs.set(row.key, measure({ ...cached, version: row.version, lastSeq: row.lastSeq }));
+        if (!intact) return;
+        keepHot(this.#services, row);
+        this.#logs.set(row.key, measure({ ...cached, version: row.version, lastSeq: row.lastSeq }));
       },
     });
     this.#held.set(lease, this.#deadline());
@@ -127,8 +128,7 @@ export class Leases {
 
   /** One statement for all leases. One that it misses, being new or just released, is only lost once its time is up. */
   async #renew(): Promise<void> {
-    if (this.#renewing || this.#held.size === 0) return;
-    this.#renewing = true;
+    if (this.#held.size === 0) return;
     const [leases, deadline] = [this.held, this.#deadline()];
     try {
       const rows = await renewLeases(
@@ -143,13 +143,10 @@ export class Leases {
         this.#held.set(lease, deadline);
         lease.receive(inbox);
       }
-    } catch (error) {
-      this.#logger.warn({ cause: error instanceof Failure ? error.message : error }, "could not renew leases");
     } finally {
-      this.#renewing = false;
+      for (const [lease, until] of this.#held)
+        if (until < performance.now() && until !== deadline) lease.lose(leaseLost());
     }
-    for (const [lease, until] of this.#held)
-      if (until < performance.now() && until !== deadline) lease.lose(leaseLost());
   }
 }
 

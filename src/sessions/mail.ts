@@ -5,18 +5,30 @@ import { apply, isWithin, type OpenRequest, type State } from "./state.ts";
 import type { SessionRow } from "./store.ts";
 import { isFinished, type SessionView, statusOf, viewOf } from "./view.ts";
 
-/** Turns the letters in the inbox into entries. Called between steps only, so that no program sees state shift. */
+/** Turns letters, timers and deadlines into entries. Called between steps only, so that no program sees state shift. */
 export function readInbox(lease: Lease): void {
   for (const { mail } of lease.takeInbox()) lease.add(...entriesFor(lease.state, mail));
+  lease.add(...entriesDue(lease.state));
 }
 
-/** The session as a reader should see it: with its unread letters already in effect. */
+/** The session as a reader should see it: with its unread letters and overdue timers already in effect. */
 export function viewWithInbox(row: SessionRow): SessionView {
-  const state = row.inbox.length > 0 ? structuredClone(row.state) : row.state;
-  for (const { mail } of row.inbox) {
-    for (const entry of entriesFor(state, mail)) apply(state, { ...entry, step: state.step });
-  }
+  const state = structuredClone(row.state);
+  const fold = (entries: Entry[]): void => {
+    for (const entry of entries) apply(state, { ...entry, step: state.step });
+  };
+  for (const { mail } of row.inbox) fold(entriesFor(state, mail));
+  fold(entriesDue(state));
   return viewOf({ ...row, state });
+}
+
+function entriesDue(state: State): Entry[] {
+  const now = Date.now();
+  const rung = state.timers
+    .filter(({ at }) => at <= now)
+    .map(({ at: _, ...origin }): Entry => ({ kind: "timer_rang", ...origin }));
+  const expired = state.requests.filter(({ request }) => request.expires_at && Date.parse(request.expires_at) <= now);
+  return [...rung, ...expired.flatMap((open) => answering(state, open, { decision: "reject", expired: true }))];
 }
 
 function entriesFor(state: State, mail: Mail): Entry[] {

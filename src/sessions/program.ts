@@ -80,6 +80,8 @@ export interface Step {
   /** Opens a request once. Undefined until a human has answered: return `wait`. */
   ask(key: string, request: NewRequest): Answer | undefined;
   hasAsked(key: string): boolean;
+  /** Sets a timer once. False until it has rung: return `wait`. */
+  slept(key: string, ms: number): boolean;
   /** Starts the child `name` once, and advances it by one step. Undefined until it has ended: return `wait`. */
   child(name: string, program: string, task: string, brief?: Brief): Promise<Ending | undefined>;
   /** Adds to this run's log, once per key if one is given. */

@@ -8,6 +8,7 @@ export type Receipt = z.infer<typeof receiptSchema>;
 const common = {
   id: z.string(),
   prompt: z.string(),
+  expires_at: z.iso.datetime().optional().describe("When it counts as rejected, if nobody has answered"),
   agent: z.string().optional().describe("The child that is asking, if it is not the session's own program"),
 };
 
@@ -44,6 +45,8 @@ export interface Answer {
   decision: "approve" | "reject" | "reply" | "withdrawn";
   text?: string;
   remember?: "session";
+  /** Its deadline decided, not a human. */
+  expired?: true;
   budget?: Partial<Budget>;
   /** Of an approved review. */
   landed?: { commit: string | null; branch: string | null };

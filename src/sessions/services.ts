@@ -3,6 +3,9 @@ import { Failure } from "../failure.ts";
 import type { Gateway } from "../models/gateway.ts";
 import type { Prompts } from "../prompts.ts";
 import type { Database } from "../storage/database.ts";
+import type { Queue } from "../storage/queue.ts";
+import type { Cache } from "../storage/shared.ts";
+import type { Metrics } from "../telemetry/metrics.ts";
 import type { Workspace } from "../workspace/types.ts";
 import type { Budget } from "./budget.ts";
 import type { Buses } from "./leases.ts";
@@ -11,7 +14,10 @@ import type { Program, Programs } from "./program.ts";
 /** What the session core is given. */
 export interface Services {
   database: Database;
+  queue: Queue;
   buses: Buses;
+  cache: Cache;
+  metrics: Metrics;
   gateway: Gateway;
   programs: Programs;
   workspaces: ReadonlyMap<string, Workspace>;
@@ -19,6 +25,8 @@ export interface Services {
   logger: Logger;
   settings: {
     leaseSeconds: number;
+    /** How long a question or a permission request stays open. Without it, for ever. */
+    requestTimeoutSeconds?: number;
     summaries: "model" | "rules" | "off";
     budget: Budget;
     review: { commitPrefix: string; checkRetries: number; checkTimeoutSeconds: number };

@@ -3,24 +3,19 @@ import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
 import { lostCalls } from "./calls.ts";
 import { fork } from "./fork.ts";
+import { forgetHot, readSession } from "./hot-state.ts";
+import { KillSwitch, switchedOff } from "./kill-switch.ts";
 import type { Lease } from "./lease.ts";
-import { LETTERS_CHANNEL, Leases } from "./leases.ts";
+import { DOORBELL, Leases } from "./leases.ts";
 import { readInbox, viewWithInbox } from "./mail.ts";
 import { type NewSession, opening } from "./messages.ts";
 import type { Answer, Mail } from "./requests.ts";
 import { runSteps } from "./runner.ts";
 import type { Services } from "./services.ts";
-import {
-  deleteSession,
-  findSession,
-  type Letter,
-  listSessions,
-  type Owner,
-  postLetter,
-  type SessionRow,
-} from "./store.ts";
+import { deleteSession, type Letter, listSessions, type Owner, postLetter, type SessionRow } from "./store.ts";
 import { approve, isRefusal, land, reject, supersede } from "./verdicts.ts";
 import type { SessionView } from "./view.ts";
+import { nextWaking, wake } from "./waking.ts";
 
 const POLL_MS = 50;
 /** How long a decision waits for a lease that is about to be released, such as a twin request's. */
@@ -30,7 +25,11 @@ export const BRIEF_WAIT_MS = 5_000;
 export interface Caller {
   name: string;
   admin: boolean;
+  concurrentSessions?: number;
 }
+
+/** Baton itself, acting on a job. */
+export const SYSTEM: Caller = { name: "baton", admin: true };
 
 export function scopeOf(caller: Caller): Owner {
   return caller.admin ? null : caller.name;
@@ -54,20 +53,28 @@ function shuttingDown(): Failure {
 export class Sessions {
   readonly services: Services;
   readonly leases: Leases;
+  readonly killSwitch: KillSwitch;
   #closing = false;
 
   constructor(services: Services) {
     this.services = services;
-    this.leases = new Leases(services.database, services.buses, services.settings.leaseSeconds, services.logger);
+    this.leases = new Leases(services);
+    this.killSwitch = new KillSwitch(services, this.leases);
   }
 
-  /** Throws unless this server may start steps now. */
   expectOpen(): void {
     if (this.#closing) throw shuttingDown();
   }
 
+  /** Throws unless this server may start work now. */
+  async expectRunning(): Promise<void> {
+    this.expectOpen();
+    const { mode } = await this.killSwitch.read();
+    if (mode) throw switchedOff(mode);
+  }
+
   async row(id: string, caller: Caller): Promise<SessionRow> {
-    const row = await findSession(this.services.database, id, scopeOf(caller));
+    const row = await readSession(this.services, id, scopeOf(caller));
     if (!row) throw sessionNotFound(id);
     return row;
   }
@@ -131,10 +138,13 @@ export class Sessions {
 
   /** Steps until a human is needed or `wanted` says no more, and returns the failure that stopped it, if any. */
   run(lease: Lease, wanted: () => boolean): Promise<Failure | undefined> {
-    return runSteps(this.services, lease, () => !this.#closing && wanted());
+    return runSteps(this.services, lease, () => !this.#closing && !this.killSwitch.mode && wanted());
   }
 
+  /** Lets go, and in the same transaction leaves a job for whatever the session will need next. */
   async release(lease: Lease): Promise<void> {
+    const at = nextWaking(lease.state);
+    if (at !== undefined) lease.attach((sql) => wake(this.services, sql, lease.row.id, at === "now" ? undefined : at));
     await lease.release();
   }
 
@@ -177,14 +187,15 @@ export class Sessions {
 
   async delete(id: string, caller: Caller): Promise<void> {
     if ((await this.row(id, caller)).running) await this.cancel(id, caller, "immediate");
-    const lease = await this.acquire(id, caller);
+    await this.holding(id, caller, (lease) => this.erase(lease));
+  }
+
+  async erase(lease: Lease): Promise<void> {
     const { checkout, workspace } = lease.state;
-    try {
-      await lease.stored();
-      await this.services.database.transaction((sql) => deleteSession(sql, lease.row.key));
-    } finally {
-      lease.lose(sessionNotFound(id));
-    }
+    await lease.stored();
+    await this.services.database.transaction((sql) => deleteSession(sql, lease.row));
+    lease.dissolve();
+    forgetHot(this.services, lease.row.id);
     if (checkout) await this.services.workspaces.get(workspace)?.discard(checkout.id);
   }
 
@@ -194,7 +205,7 @@ export class Sessions {
     await this.#idle(graceMs);
     for (const lease of this.leases.held) lease.interrupt(shuttingDown());
     await this.#idle(BRIEF_WAIT_MS);
-    this.leases.close();
+    await Promise.all([this.leases.close(), this.killSwitch.close()]);
   }
 
   async #idle(patienceMs: number): Promise<void> {
@@ -210,7 +221,7 @@ export class Sessions {
         lease.add({ kind: "checkout", checkout: { ...checkout, generation: checkout.generation + 1 } });
         await lease.stored();
       }
-      if (approving) {
+      if (approving && this.killSwitch.mode !== "emergency") {
         await land(this.services, lease, approving).catch((error: unknown) => {
           if (!isRefusal(error)) throw error;
         });
@@ -218,14 +229,18 @@ export class Sessions {
       readInbox(lease);
       return lease;
     } catch (error) {
-      await lease.release();
+      await this.release(lease);
       throw error;
     }
   }
 
   async #post(row: SessionRow, letter: Letter): Promise<boolean> {
-    const posted = await postLetter(this.services.database, row.key, letter);
-    if (posted) this.services.buses.letters.publish(LETTERS_CHANNEL, { session: row.key, letter });
+    const { database, buses } = this.services;
+    const posted = await database.transaction(async (sql) => {
+      if (row.state.background) await wake(this.services, sql, row.id);
+      return postLetter(sql, row.key, letter);
+    });
+    if (posted) buses.doorbell.publish(DOORBELL, null);
     return posted;
   }
 

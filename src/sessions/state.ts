@@ -1,7 +1,7 @@
 import type { Usage } from "../models/types.ts";
 import type { Approval, Checkout } from "../workspace/types.ts";
 import { type Budget, charge, DEFAULT_BUDGET, noSpend, type Spend } from "./budget.ts";
-import { type Origin, ROOT, type Stored, type StoredOf } from "./entries.ts";
+import { type Background, type Origin, ROOT, type Stored, type StoredOf } from "./entries.ts";
 import type { HumanRequest } from "./requests.ts";
 
 /** One program at work in a session: the root, or a child. */
@@ -40,7 +40,8 @@ export interface State {
   failures: number;
   lastError: { code: string; message: string } | null;
   result: unknown;
-  background: boolean;
+  background: Background | null;
+  timers: (Origin & { at: number })[];
   cancelled: boolean;
 }
 
@@ -62,7 +63,8 @@ export function emptyState(): State {
     failures: 0,
     lastError: null,
     result: null,
-    background: false,
+    background: null,
+    timers: [],
     cancelled: false,
   };
 }
@@ -122,11 +124,19 @@ export function apply(state: State, entry: Stored): void {
       state.approving = entry.approval;
       break;
     case "background":
-      state.background = entry.on;
+      state.background = entry.background;
+      break;
+    case "timer_set":
+      state.timers.push({ run: entry.run, agent: entry.agent, key: entry.key, at: entry.at });
+      break;
+    case "timer_rang":
+      state.timers = state.timers.filter(({ run, key }) => run !== entry.run || key !== entry.key);
+      wake(state, entry.run);
       break;
     case "step_ended":
       Object.assign(state, { step: state.step + 1, failures: 0 });
       state.spend.running_ms += entry.ms;
+      if (state.step >= (state.background?.until ?? Infinity)) state.background = null;
       if (state.root.status !== "failed") state.lastError = null;
       break;
     case "step_failed":
@@ -135,7 +145,7 @@ export function apply(state: State, entry: Stored): void {
       break;
     case "cancelled":
       // The turn under way is abandoned, so that a new instruction does not finish its calls.
-      Object.assign(state, { cancelled: true, background: false, children: {}, failures: 0 });
+      Object.assign(state, { cancelled: true, background: null, children: {}, timers: [], failures: 0 });
       state.root = { ...state.root, turn: state.root.turn + 1, status: "ready" };
       break;
   }
@@ -155,6 +165,7 @@ function applyOutcome(state: State, { run: path = ROOT, outcome, step }: StoredO
   if (outcome.kind !== "done" && outcome.kind !== "fail") return;
 
   run.status = outcome.kind === "done" ? "done" : "failed";
+  state.timers = state.timers.filter((timer) => !isWithin(timer.run ?? ROOT, path));
   for (const other of Object.keys(state.children)) {
     if (isWithin(other, path)) delete state.children[other];
   }
@@ -191,4 +202,11 @@ export function canAdvance(state: State, path: string = ROOT): boolean {
   const run = runAt(state, path);
   if (run?.status !== "waiting") return run?.status === "ready";
   return Object.entries(state.children).some(([other, { status }]) => status === "ready" && isWithin(other, path));
+}
+
+/** The time of the earliest timer or deadline. */
+export function nextDue({ timers, requests }: State): number | undefined {
+  const deadlines = requests.flatMap(({ request }) => (request.expires_at ? [Date.parse(request.expires_at)] : []));
+  const times = [...timers.map(({ at }) => at), ...deadlines];
+  return times.length > 0 ? Math.min(...times) : undefined;
 }

@@ -1,6 +1,7 @@
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
 import type { Complete, Fragment } from "../models/types.ts";
+import { traced } from "../telemetry/tracing.ts";
 import { budgeted } from "./calls.ts";
 import { runEffect } from "./effects.ts";
 import { type Entry, type Origin, ROOT, type Stored, type ToolResult, type Turn } from "./entries.ts";
@@ -72,9 +73,16 @@ export class RunStep implements Step {
 
   /** Runs the program up to the end of its step. The caller passes the outcome to `conclude`. */
   async advance(): Promise<Outcome> {
-    const program = programNamed(this.#stage.services, this.#run.program);
+    const name = this.#run.program;
+    const program = programNamed(this.#stage.services, name);
+    const attributes = {
+      "gen_ai.operation.name": "invoke_agent",
+      "gen_ai.agent.name": name,
+      "gen_ai.conversation.id": this.#lease.row.id,
+      "baton.step": this.#lease.step,
+    };
     for (;;) {
-      const outcome = await program.step(this);
+      const outcome = await traced(`invoke_agent ${name}`, attributes, () => program.step(this));
       if (outcome.kind !== "again") return outcome;
       this.conclude(outcome);
       await this.#lease.stored();
@@ -131,12 +139,21 @@ export class RunStep implements Step {
   ask(key: string, request: NewRequest): Answer | undefined {
     const asked = this.#lease.log.find("asked", this.#path, this.#inTurn(key));
     if (asked) return this.#lease.log.answerTo(asked.request.id)?.answer;
-    this.#lease.add(asking(request, { ...this.#origin, key: this.#inTurn(key) }));
+    const seconds = this.#stage.services.settings.requestTimeoutSeconds;
+    const deadline = seconds === undefined ? {} : { expires_at: new Date(Date.now() + seconds * 1000).toISOString() };
+    this.#lease.add(asking({ ...deadline, ...request }, { ...this.#origin, key: this.#inTurn(key) }));
     return undefined;
   }
 
   hasAsked(key: string): boolean {
     return this.#lease.log.find("asked", this.#path, this.#inTurn(key)) !== undefined;
+  }
+
+  slept(name: string, ms: number): boolean {
+    const [{ log }, key] = [this.#lease, this.#inTurn(name)];
+    if (!log.find("timer_set", this.#path, key))
+      this.#lease.add({ kind: "timer_set", ...this.#origin, key, at: Date.now() + ms });
+    return log.find("timer_rang", this.#path, key) !== undefined;
   }
 
   child(name: string, program: string, task: string, brief: Brief = {}): Promise<Ending | undefined> {

@@ -1,3 +1,4 @@
+import { Failure } from "../failure.ts";
 import type { Sql } from "../storage/database.ts";
 import type { Stored } from "./entries.ts";
 import type { Mail } from "./requests.ts";
@@ -40,6 +41,9 @@ export interface Write {
   taken: string[];
   /** Zero releases the lease. */
   leaseSeconds: number;
+  unattended: boolean;
+  /** It goes on counting as a concurrent session after its release. */
+  queued: boolean;
 }
 
 /** Whose sessions a caller may see; null stands for everyone's. */
@@ -49,7 +53,7 @@ const INBOX = `coalesce((
   select json_agg(json_build_object('key', i.key, 'mail', i.mail) order by i.at)
   from baton.inbox i where i.session = s.key and not i.taken), '[]')`;
 
-const ROW = `s.key, s.id, s.owner, s.state, s.version, s.last_seq as "lastSeq", s.fence, s.created_at as "createdAt",
+const ROW = `s.key, s.id, s.owner, s.version, s.last_seq as "lastSeq", s.fence, s.created_at as "createdAt",
   coalesce(s.lease_until > now(), false) as running, ${INBOX} as inbox`;
 
 /** Session $1 and its ancestors, each with the last of its writes that $1 inherits. */
@@ -59,22 +63,68 @@ const LINEAGE = `with recursive lineage as (
   select s.key, s.parent, s.parent_version, least(l.until, l.parent_version)
   from baton.sessions s join lineage l on s.key = l.parent)`;
 
-export async function findSession(sql: Sql, id: string, owner: Owner): Promise<SessionRow | undefined> {
+/** With a `known` state, the row's own is read only if it is a different one. */
+export async function findSession(
+  sql: Sql,
+  id: string,
+  owner: Owner,
+  known?: Pick<SessionRow, "key" | "createdAt" | "version" | "state">,
+): Promise<SessionRow | undefined> {
   const [row] = await sql.query<SessionRow>(
-    `select ${ROW} from baton.sessions s where id = $1 and ($2::text is null or owner = $2)`,
-    [id, owner],
+    `select ${ROW}, case when (key, created_at, version) is distinct from ($3::int, $4::timestamptz, $5::int) then state end as state
+     from baton.sessions s where id = $1 and ($2::text is null or owner = $2)`,
+    [id, owner, known?.key ?? null, known?.createdAt ?? null, known?.version ?? null],
   );
-  return row;
+  return row && { ...row, state: row.state ?? known?.state };
+}
+
+/** Names a session wherever databases may meet: in a data folder, or on a Redis server. */
+export function uidOf({ key, createdAt }: Pick<SessionRow, "key" | "createdAt">): string {
+  return `${key}-${createdAt.getTime().toString(36)}`;
+}
+
+export async function unattendedSessions(sql: Sql): Promise<string[]> {
+  const rows = await sql.query<{ id: string }>("select id from baton.sessions where unattended and id is not null");
+  return rows.map(({ id }) => id);
+}
+
+/** The unattended sessions whose holder has died. Any other is tidied up by the next request for it. */
+export async function abandonedSessions(sql: Sql): Promise<string[]> {
+  const rows = await sql.query<{ id: string }>(
+    "select id from baton.sessions where unattended and lease_until <= now()",
+  );
+  return rows.map(({ id }) => id);
+}
+
+export async function* idleSessions(sql: Sql, days: number, which: "all" | "unswept"): AsyncGenerator<SessionRow> {
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const rows: SessionRow[] = await sql.query(
+      `select ${ROW}, s.state from baton.sessions s
+       where key > $1 and id is not null and updated_at < now() - $2::float8 * interval '1 day' and ($3 or not swept)
+       order by key limit 100`,
+      [after, days, which === "all"],
+    );
+    yield* rows;
+    after = rows.at(-1)?.key;
+  }
+}
+
+export async function markSwept(sql: Sql, key: number): Promise<void> {
+  await sql.query("update baton.sessions set swept = true where key = $1", [key]);
 }
 
 /** Newest first, from the session whose key is below `before`. */
 export function listSessions(sql: Sql, owner: Owner, before: number | null, limit: number): Promise<SessionRow[]> {
   return sql.query(
-    `select ${ROW} from baton.sessions s
+    `select ${ROW}, s.state from baton.sessions s
      where id is not null and ($1::text is null or owner = $1) and ($2::int is null or key < $2)
      order by key desc limit $3`,
     [owner, before, limit],
   );
+}
+
+export function leaseLost(): Failure {
+  return new Failure("lease_lost", "This server lost the session's lease. All that was announced is stored; continue.");
 }
 
 export async function nextKey(sql: Sql): Promise<number> {
@@ -108,7 +158,7 @@ export async function takeLease(
        for no key update)
      update baton.sessions s set fence = fence + 1, lease_until = now() + make_interval(secs => $3)
      from free where s.key = free.key
-     returning ${ROW}, free.lease_until is not null as "takenOver"`,
+     returning ${ROW}, s.state, free.lease_until is not null as "takenOver"`,
     [id, owner, seconds],
   );
   return row;
@@ -136,18 +186,22 @@ export async function expireLeases(sql: Sql): Promise<void> {
 
 /** Lets go of a lease under which there is nothing left to write. */
 export async function releaseLease(sql: Sql, row: Pick<SessionRow, "key" | "fence">): Promise<void> {
-  await sql.query("update baton.sessions set lease_until = null where key = $1 and fence = $2", [row.key, row.fence]);
+  await sql.query("update baton.sessions set lease_until = null, working = false where key = $1 and fence = $2", [
+    row.key,
+    row.fence,
+  ]);
 }
 
 /** Stores entries with the state they lead to, and returns the inbox; or nothing at all, if the lease has moved on. */
 export async function write(
   sql: Sql,
-  { row, state, entries, taken, leaseSeconds }: Write,
+  { row, state, entries, taken, leaseSeconds, unattended, queued }: Write,
 ): Promise<Letter[] | undefined> {
   const [written] = await sql.query<{ inbox: Letter[] }>(
     `with s as (
        update baton.sessions
-       set state = $5::text::json, version = $3, last_seq = $4, updated_at = now(),
+       set state = $5::text::json, version = $3, last_seq = $4, updated_at = now(), swept = false,
+           unattended = $9, working = $10 or (working and $8::float8 > 0),
            lease_until = case when $8::float8 > 0 then now() + make_interval(secs => $8) end
        where key = $1 and fence = $2 and version = $3 - 1
        returning key
@@ -157,7 +211,7 @@ export async function write(
        update baton.inbox i set taken = true from s where i.session = s.key and i.key = any($7::text[])
      )
      select ${INBOX} as inbox from s`,
-    [row.key, row.fence, row.version, row.lastSeq, state, entries, taken, leaseSeconds],
+    [row.key, row.fence, row.version, row.lastSeq, state, entries, taken, leaseSeconds, unattended, queued],
   );
   return written?.inbox;
 }
@@ -201,8 +255,12 @@ export async function readOutput(sql: Sql, session: number, id: string): Promise
 }
 
 /** Frees the session's id at once, and its rows when no fork needs them any more. */
-export async function deleteSession(sql: Sql, key: number): Promise<void> {
-  await sql.query("update baton.sessions set id = null, lease_until = null, fence = fence + 1 where key = $1", [key]);
+export async function deleteSession(sql: Sql, { key, fence }: SessionRow): Promise<void> {
+  const freed = await sql.query(
+    "update baton.sessions set id = null, lease_until = null, fence = fence + 1 where key = $1 and fence = $2 returning key",
+    [key, fence],
+  );
+  if (freed.length === 0) throw leaseLost();
   await sql.query("delete from baton.replies where session = $1", [key]);
   for (let next: number | null | undefined = key; next; ) {
     const deleted: { parent: number | null }[] = await sql.query(

@@ -89,7 +89,7 @@ export function viewOf(session: { id: string; createdAt: Date; state: State; run
     workspace: state.workspace,
     status: session.running ? "running" : statusOf(state),
     step: state.step,
-    background: state.background,
+    background: state.background !== null,
     pending: requests[0] ?? null,
     requests,
     usage: {

@@ -21,6 +21,10 @@ export class LocalBus<Message> implements Bus<Message> {
     };
   }
 
+  channels(): string[] {
+    return [...this.#listeners.keys()];
+  }
+
   hasListeners(channel: string): boolean {
     return this.#listeners.has(channel);
   }

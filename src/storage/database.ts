@@ -1,3 +1,5 @@
+import type { ConstructorOptions } from "pg-boss";
+
 export interface Sql {
   /** Runs one statement. `Row` is the caller's word for what its own SQL returns. */
   query<Row = unknown>(text: string, values?: unknown[]): Promise<Row[]>;
@@ -12,6 +14,8 @@ export interface Transaction extends Sql {
 export interface Database extends Sql {
   /** True when no other process can be using it. */
   readonly embedded: boolean;
+  /** How pg-boss reaches the same database. */
+  readonly queueConnection: ConstructorOptions;
   /** `work` must query through its argument alone: the embedded database has one connection. */
   transaction<T>(work: (sql: Transaction) => Promise<T>): Promise<T>;
   close(): Promise<void>;

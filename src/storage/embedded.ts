@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { PGlite } from "@electric-sql/pglite";
 import { tryLock } from "fs-native-extensions";
+import { fromPglite } from "pg-boss";
 import type { Logger } from "pino";
 import { Failure } from "../failure.ts";
 import type { Database, Sql, Transaction } from "./database.ts";
@@ -43,6 +44,7 @@ export async function openEmbedded(dataDir: string, log: Logger): Promise<Databa
 
   return {
     embedded: true,
+    queueConnection: { db: fromPglite(pglite), backend: "pglite" },
     async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
       await breathe();
       return through(pglite).query<Row>(text, values);

@@ -4,6 +4,7 @@ import { Failure, messageOf } from "../failure.ts";
 import type { Database, Sql, Transaction } from "./database.ts";
 
 const CONNECT_TIMEOUT_MS = 5_000;
+const QUEUE_CONNECTIONS = 3;
 const QUERY_TIMEOUT_MS = 60_000;
 /** A replica that is paused inside a transaction must not keep its row locks from the one that takes over. */
 const BEGIN = "begin; set local idle_in_transaction_session_timeout = '5s'";
@@ -37,6 +38,7 @@ export function openPostgres(url: string, log: Logger): Database {
 
   return {
     embedded: false,
+    queueConnection: { connectionString: url, max: QUEUE_CONNECTIONS, connectionTimeoutMillis: CONNECT_TIMEOUT_MS },
     ...through(pool),
     async transaction<T>(work: (sql: Transaction) => Promise<T>): Promise<T> {
       const client = await pool.connect().catch(explain);

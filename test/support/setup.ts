@@ -4,14 +4,22 @@ import { join } from "node:path";
 import { execa } from "execa";
 import pino from "pino";
 import { openDatabase } from "../../src/storage/open.ts";
+import { Queue } from "../../src/storage/queue.ts";
 
 /** Builds `dist` for the tests that start real processes, and one embedded database for the others to copy. */
 export default async function setup(project) {
   const scratch = await mkdtemp(join(tmpdir(), "baton-tests-"));
   const dataDir = join(scratch, "template");
   const build = execa("tsc", ["--noCheck"], { preferLocal: true });
-  await Promise.all([build, openDatabase({ dataDir }, pino({ level: "silent" })).then((it) => it.close())]);
+  await Promise.all([build, makeTemplate(dataDir)]);
   project.provide("template", dataDir);
   project.provide("scratch", scratch);
   return () => rm(scratch, { recursive: true, force: true });
+}
+
+async function makeTemplate(dataDir: string) {
+  const log = pino({ level: "error" });
+  const database = await openDatabase({ dataDir }, log);
+  await (await Queue.open(database, log)).close();
+  await database.close();
 }

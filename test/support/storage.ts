@@ -29,7 +29,7 @@ export async function emptiedDatabase(): Promise<Database> {
   const tables = await database.query(
     "select schemaname || '.' || tablename as name from pg_tables where schemaname = 'baton' and tablename <> 'migrations'",
   );
-  await database.query(`truncate ${tables.map(({ name }) => name).join(", ")}`);
+  await database.query(`truncate baton_queue.job, ${tables.map(({ name }) => name).join(", ")}`);
   return { ...database, close: async () => {} };
 }
 

@@ -7,7 +7,7 @@ import {
   startScriptedUpstream,
   type UpstreamRequest,
 } from "../../src/demo/upstream.ts";
-import { isObject, parseJson } from "../../src/models/json.ts";
+import { isObject, parseJson } from "../../src/json.ts";
 
 export type { ScriptedReply, UpstreamRequest };
 export type Answer = ScriptedReply | Script;

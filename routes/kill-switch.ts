@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { Failure } from "../src/failure.ts";
+import { killModeSchema, killSwitchSchema } from "../src/sessions/kill-switch.ts";
+import type { Sessions } from "../src/sessions/sessions.ts";
+import { type Api, responses, STOPS_WORK } from "./api.ts";
+
+export function killSwitchRoutes(api: Api, { killSwitch }: Sessions): void {
+  const response = responses(killSwitchSchema);
+
+  api.get("/kill-switch", { schema: { summary: "Read the kill switch", response } }, () => killSwitch.read());
+
+  const body = z.object({ mode: z.enum([...killModeSchema.options, "resume"]) });
+  api.post(
+    "/kill-switch",
+    { ...STOPS_WORK, schema: { summary: "Stop all work on every replica, or resume it; for admins", body, response } },
+    ({ caller, body }) => {
+      if (!caller.admin) throw new Failure("forbidden", "Only an admin's key may use the kill switch.");
+      return killSwitch.set(body.mode, caller.name);
+    },
+  );
+}

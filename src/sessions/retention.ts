@@ -1,0 +1,43 @@
+import { Failure } from "../failure.ts";
+import type { Lease } from "./lease.ts";
+import { type Sessions, SYSTEM } from "./sessions.ts";
+import { nextDue } from "./state.ts";
+import { idleSessions, markSwept, type SessionRow } from "./store.ts";
+import { openReview } from "./verdicts.ts";
+import { runsInBackground } from "./waking.ts";
+
+/** Counted from a session's last change. */
+export interface Retention {
+  /** Without it, sessions are kept for ever. */
+  sessionDays?: number;
+  checkoutDays: number;
+}
+
+/** Deletes idle sessions, and removes idle checkouts' directories. One with an open review keeps both. */
+export async function applyRetention(sessions: Sessions, { sessionDays, checkoutDays }: Retention): Promise<void> {
+  const { database, workspaces } = sessions.services;
+  if (sessionDays !== undefined) {
+    await eachIdle(sessions, idleSessions(database, sessionDays, "all"), (lease) => sessions.erase(lease));
+  }
+  // A checkout's directory is a cache of its stored tree, so the session loses only files that git ignores.
+  await eachIdle(sessions, idleSessions(database, checkoutDays, "unswept"), async ({ state, row }) => {
+    if (state.checkout) await workspaces.get(state.workspace)?.discard(state.checkout.id);
+    await markSwept(database, row.key);
+  });
+}
+
+async function eachIdle(
+  sessions: Sessions,
+  candidates: AsyncIterable<SessionRow>,
+  drop: (lease: Lease) => Promise<void>,
+): Promise<void> {
+  for await (const { id, state, version } of candidates) {
+    if (openReview(state) || runsInBackground(state) || nextDue(state) !== undefined) continue;
+    try {
+      await sessions.holding(id, SYSTEM, (lease) => (lease.row.version === version ? drop(lease) : undefined), 0);
+    } catch (error) {
+      // It is in use again, or already gone.
+      if (!(error instanceof Failure && ["session_busy", "session_not_found"].includes(error.code))) throw error;
+    }
+  }
+}

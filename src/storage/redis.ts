@@ -1,0 +1,108 @@
+import { Redis } from "ioredis";
+import type { Logger } from "pino";
+import { RateLimiterMemory, RateLimiterRedis } from "rate-limiter-flexible";
+import { z } from "zod";
+import { newId } from "../ids.ts";
+import { parseJson } from "../json.ts";
+import { type Bus, LocalBus } from "./bus.ts";
+import { HOT_SECONDS, type Shared } from "./shared.ts";
+
+const PREFIX = "baton:";
+const COMMAND_TIMEOUT_MS = 500;
+const CONNECT_TIMEOUT_MS = 2_000;
+const RECONNECT_MS = 500;
+
+const envelopeSchema = z.object({ from: z.string(), message: z.unknown() });
+
+function ignore(): undefined {
+  return undefined;
+}
+
+/** Redis as a convenience: while it is down, commands fail at once and are forgotten, and it is retried for ever. */
+export async function openRedis(url: string, log: Logger): Promise<Shared> {
+  const options = {
+    lazyConnect: true,
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    autoResubscribe: false,
+    commandTimeout: COMMAND_TIMEOUT_MS,
+    connectTimeout: CONNECT_TIMEOUT_MS,
+    retryStrategy: () => RECONNECT_MS,
+  };
+  const [client, subscriber] = [new Redis(url, options), new Redis(url, options)];
+  let complained = false;
+  client.on("error", (error: Error) => {
+    if (!complained) log.warn({ cause: error.message }, "Redis is unreachable; carrying on without it");
+    complained = true;
+  });
+  client.on("ready", () => {
+    if (complained) log.info("Redis is back");
+    complained = false;
+  });
+  subscriber.on("error", ignore);
+  const bus = new RedisBus(client, subscriber);
+  await Promise.allSettled([client.connect(), subscriber.connect()]);
+
+  return {
+    bus: <Message>(name: string): Bus<Message> => ({
+      publish: (channel, message) => bus.publish(`${PREFIX}${name}:${channel}`, message),
+      // Only `publish` above writes to these channels, so what arrives is a `Message`.
+      subscribe: (channel, listener) => bus.subscribe(`${PREFIX}${name}:${channel}`, (it) => listener(it as Message)),
+    }),
+    cache: {
+      get: async (key) => (await client.get(PREFIX + key).catch(ignore)) ?? undefined,
+      set: (key, text) => void client.set(PREFIX + key, text, "EX", HOT_SECONDS).catch(ignore),
+      delete: (key) => void client.del(PREFIX + key).catch(ignore),
+    },
+    rateLimiter: (points, duration) =>
+      new RateLimiterRedis({
+        storeClient: client,
+        keyPrefix: `${PREFIX}rate`,
+        points,
+        duration,
+        rejectIfRedisNotReady: true,
+        insuranceLimiter: new RateLimiterMemory({ points, duration }),
+      }),
+    get connected() {
+      return client.status === "ready";
+    },
+    close() {
+      client.disconnect();
+      subscriber.disconnect();
+    },
+  };
+}
+
+/** Delivers within this process directly, so that listeners here never depend on Redis. */
+class RedisBus implements Bus<unknown> {
+  readonly #id = newId();
+  readonly #local = new LocalBus<unknown>();
+  readonly #client: Redis;
+  readonly #subscriber: Redis;
+
+  constructor(client: Redis, subscriber: Redis) {
+    this.#client = client;
+    this.#subscriber = subscriber;
+    subscriber.on("ready", () => {
+      for (const channel of this.#local.channels()) subscriber.subscribe(channel).catch(ignore);
+    });
+    subscriber.on("message", (channel: string, text: string) => {
+      const envelope = envelopeSchema.safeParse(parseJson(text)).data;
+      if (envelope && envelope.from !== this.#id) this.#local.publish(channel, envelope.message);
+    });
+  }
+
+  publish(channel: string, message: unknown): void {
+    this.#local.publish(channel, message);
+    this.#client.publish(channel, JSON.stringify({ from: this.#id, message })).catch(ignore);
+  }
+
+  subscribe(channel: string, listener: (message: unknown) => void): () => void {
+    if (!this.#local.hasListeners(channel)) this.#subscriber.subscribe(channel).catch(ignore);
+    const unsubscribe = this.#local.subscribe(channel, listener);
+    return () => {
+      unsubscribe();
+      if (!this.#local.hasListeners(channel)) this.#subscriber.unsubscribe(channel).catch(ignore);
+    };
+  }
+}
