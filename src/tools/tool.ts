@@ -3,9 +3,11 @@ import type { ToolResult } from "../sessions/entries.ts";
 import type { EffectScope, Outcome, Step } from "../sessions/program.ts";
 import type { Action } from "../workspace/types.ts";
 
-/** Something a model can call. Its description is `prompts/tools/<name>.md`. */
+/** Something a model can call. */
 export interface Tool {
   name: string;
+  /** Without one, it is `prompts/tools/<name>.md`. */
+  description?: string;
   /** JSON Schema. */
   parameters: Record<string, unknown>;
   /** Checks a call's arguments. A string says what is wrong with them, in words for the model. */
@@ -16,6 +18,10 @@ export interface Tool {
 export type Plan = {
   /** What permission rules are matched against. */
   subjects: string[];
+  /** Which of the tool's commands this is, where an agent may be allowed some and not others. */
+  command?: string;
+  /** Ask the user unless a rule decides. */
+  asks?: boolean;
   /** The one subject is a shell command line. */
   shell?: true;
   /** How the turn ends once the whole batch has run. */

@@ -43,7 +43,7 @@ export type Action =
   | { kind: "insert"; path: string; line: number; text: string }
   | { kind: "delete"; path: string }
   | { kind: "search"; pattern?: string; glob?: string; path?: string }
-  | { kind: "shell"; command: string; timeoutSeconds: number }
+  | { kind: "shell"; command: string; timeoutSeconds: number; env?: Record<string, string> }
   | { kind: "status" }
   | { kind: "diff"; path?: string }
   /** Takes files into the snapshot, ignored ones too. */
