@@ -4,7 +4,7 @@ import { Failure } from "../failure.ts";
 import { clip } from "../text.ts";
 import { runCommand, type Site, setUp } from "./commands.ts";
 import { listFiles, MAX_DIFF_BYTES, patchBetween } from "./diff.ts";
-import { Directory } from "./directory.ts";
+import { Directory, SCRATCHPAD } from "./directory.ts";
 import { isAtOrUnder, statOf } from "./disk.ts";
 import { edit } from "./editor.ts";
 import { confine } from "./paths.ts";
@@ -66,6 +66,7 @@ async function create(directory: Directory, action: ActionOf<"create">): Promise
   if (!ok) return { ok, output, tree: await directory.snapshot() };
   const path = relative(directory.files, await realpath(await confine(directory.files, action.path)));
   const tree = await directory.snapshot(path);
+  if (path === SCRATCHPAD) return { ok, output, tree };
   const isKept = tree !== directory.checkout.tree || (await directory.git.text(["ls-files", "--", path])) !== "";
   const note = `${path} is in a submodule, nested repository or dependency folder, so no review will include it.`;
   return { ok, output: isKept ? output : `${output}\n${note}`, tree };
@@ -74,8 +75,8 @@ async function create(directory: Directory, action: ActionOf<"create">): Promise
 async function shell(site: Site, directory: Directory, action: ActionOf<"shell">, live?: Live): Promise<ActionResult> {
   const report = await setUp(site, directory, live);
   if (report) live?.onOutput?.(report);
-  const { command, timeoutSeconds } = action;
-  const { output, exitCode } = await runCommand(site, directory, { command, timeoutSeconds }, live);
+  const { command, timeoutSeconds, env } = action;
+  const { output, exitCode } = await runCommand(site, directory, { command, timeoutSeconds, env }, live);
   return { ok: exitCode === 0, output: report + output, exitCode, tree: await directory.snapshot() };
 }
 

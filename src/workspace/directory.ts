@@ -12,6 +12,8 @@ import type { Checkout } from "./types.ts";
 
 const CHECKOUT_ID = /^[A-Za-z0-9_-]+$/;
 const AGENT_BRANCH = "refs/heads/baton";
+/** The agent's own notes, which no snapshot takes in. */
+export const SCRATCHPAD = "scratchpad.md";
 
 /** What a directory is known to hold. */
 const Contents = z.object({
@@ -89,7 +91,7 @@ export class Directory {
   /** Stores the files as a tree, along with anything at `force` that git ignores. */
   async snapshot(force?: string): Promise<string> {
     try {
-      const { touched } = await stageFiles(this.git, { without: this.contents.borrowed, force });
+      const { touched } = await stageFiles(this.git, { without: this.contents.borrowed, force, frozen: SCRATCHPAD });
       const tree = touched ? await this.git.text(["write-tree"]) : (this.contents.tree ?? this.checkout.tree);
       await this.record({ tree });
       return tree;
@@ -119,8 +121,9 @@ export class Directory {
     ]);
     // Git also lists a folder that holds nothing but ignored paths, just before those paths.
     const innermost = ignored.filter((path, at) => !(path.endsWith("/") && ignored[at + 1]?.startsWith(path)));
+    const unlisted = [...contents.borrowed, SCRATCHPAD];
     return {
-      ignored: innermost.filter((path) => !contents.borrowed.some((folder) => isAtOrUnder(path, folder))),
+      ignored: innermost.filter((path) => !unlisted.some((folder) => isAtOrUnder(path, folder))),
       nestedRepositories: untracked.filter((path) => path.endsWith("/")),
     };
   }

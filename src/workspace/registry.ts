@@ -1,25 +1,38 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { openWorkspace } from "./local.ts";
+import { remoteWorkspace } from "./remote/client.ts";
+import type { RemoteConfig } from "./remote/connection.ts";
 import { createScratchRepository, findRepository } from "./repository.ts";
 import type { Workspace, WorkspaceSettings } from "./types.ts";
 
 /** With no `path`, it is the repository around the current folder, else a scratch one. */
-export type WorkspaceConfig = Omit<WorkspaceSettings, "path" | "dataDir"> & { path?: string };
+export type LocalConfig = Omit<WorkspaceSettings, "path" | "dataDir"> & { path?: string };
+
+export type WorkspaceConfig = LocalConfig | RemoteConfig;
+
+interface Folders {
+  dataDir: string;
+  cwd: string;
+}
 
 export async function openWorkspaces(
   configs: Record<string, WorkspaceConfig>,
-  { dataDir, cwd }: { dataDir: string; cwd: string },
+  folders: Folders,
 ): Promise<Map<string, Workspace>> {
   const workspaces = new Map<string, Workspace>();
   for (const [name, config] of Object.entries(configs)) {
-    const given = config.path ?? (await findRepository(cwd)) ?? (await scratch(dataDir));
-    const path = (await findRepository(given)) ?? given;
-    // By path and not by name: the same name may be another repository tomorrow, and must not inherit these changes.
-    const folder = createHash("sha256").update(path).digest("hex").slice(0, 16);
-    workspaces.set(name, await openWorkspace({ ...config, path, dataDir: join(dataDir, "workspaces", folder) }));
+    workspaces.set(name, "url" in config ? remoteWorkspace(config) : await openLocal(config, folders));
   }
   return workspaces;
+}
+
+export async function openLocal(config: LocalConfig, { dataDir, cwd }: Folders): Promise<Workspace> {
+  const given = config.path ?? (await findRepository(cwd)) ?? (await scratch(dataDir));
+  const path = (await findRepository(given)) ?? given;
+  // By path and not by name: the same name may be another repository tomorrow, and must not inherit these changes.
+  const folder = createHash("sha256").update(path).digest("hex").slice(0, 16);
+  return openWorkspace({ ...config, path, dataDir: join(dataDir, "workspaces", folder) });
 }
 
 async function scratch(dataDir: string): Promise<string> {

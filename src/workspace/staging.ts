@@ -1,5 +1,5 @@
 import { copyFile, stat, utimes } from "node:fs/promises";
-import { ifPresent } from "./disk.ts";
+import { ifPresent, isAtOrUnder } from "./disk.ts";
 import { type Git, joinFields, splitFields } from "./git.ts";
 import { MODE, parseEdits } from "./trees.ts";
 
@@ -8,6 +8,8 @@ export interface Staging {
   without: readonly string[];
   /** A file or folder to take in even where it is ignored. */
   force?: string;
+  /** A path whose entry, or lack of one, stays as it is whatever is on disk. It wins over `force`. */
+  frozen?: string;
 }
 
 export interface Staged {
@@ -20,17 +22,18 @@ export interface Staged {
  * Brings an index up to date with its files. Unlike `git add`, it never enters a submodule or nested repository,
  * whose configuration could make git run a program, and it leaves their entries alone.
  */
-export async function stageFiles(git: Git, { without, force }: Staging): Promise<Staged> {
+export async function stageFiles(git: Git, { without, force, frozen }: Staging): Promise<Staged> {
   const others = ["ls-files", "-z", "--others", ...excluding(without)];
   const [tracked, untracked, forced] = await Promise.all([
     rawFields(git, ["diff-files", "-z", "--no-renames", "--ignore-submodules=all"]).then(parseEdits),
     rawFields(git, [...others, "--exclude-standard"]),
     force === undefined ? [] : rawFields(git, [...others, "--", force]),
   ]);
-  const edits = tracked.filter(({ before }) => before?.mode !== MODE.submodule);
+  const isFree = (path: string): boolean => frozen === undefined || !isAtOrUnder(path, frozen);
+  const edits = tracked.filter(({ path, before }) => isFree(path) && before?.mode !== MODE.submodule);
   const gone = edits.filter(({ after }) => !after || after.mode === MODE.submodule).map(({ path }) => path);
   const changed = edits.filter(({ after }) => after && after.mode !== MODE.submodule).map(({ path }) => path);
-  const present = [...changed, ...untracked, ...forced].filter((path) => !path.endsWith("/"));
+  const present = [...changed, ...untracked, ...forced].filter((path) => isFree(path) && !path.endsWith("/"));
 
   await updateIndex(git, ["--force-remove"], gone);
   // Rewriting the index dates it, so files that were too recent to trust are not read again next time.

@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { Failure } from "../../failure.ts";
+import type { Live, Workspace } from "../types.ts";
+import { callTool, type RemoteConfig } from "./connection.ts";
+import { failureSchema, MAX_REQUEST_BYTES, OPERATIONS, type Operation } from "./protocol.ts";
+
+/** Room for the JSON-RPC message around a call's arguments. */
+const ENVELOPE_BYTES = 1_024;
+
+/**
+ * The workspace that a `baton workspace serve` offers. It connects only when used, and never repeats a call.
+ * Nothing is cached: `info` decides whether a command needs the user's consent, and a restart can change it.
+ */
+export function remoteWorkspace(remote: RemoteConfig): Workspace {
+  async function call<Args extends Record<string, unknown>, Result>(
+    { name, result }: Operation<Args, Result>,
+    args: Args,
+    live?: Live,
+  ): Promise<Result> {
+    if (Buffer.byteLength(JSON.stringify(args)) + ENVELOPE_BYTES > MAX_REQUEST_BYTES) {
+      const message = `A remote workspace takes at most ${MAX_REQUEST_BYTES} bytes in one call. Send less at a time.`;
+      throw new Failure("invalid_request", message);
+    }
+    const { structuredContent } = await callTool(remote, { name, arguments: args }, live);
+    const { failure } = failureSchema.safeParse(structuredContent).data ?? {};
+    if (failure) throw new Failure(failure.code, failure.message, failure.details);
+
+    const parsed = result.safeParse(structuredContent);
+    if (parsed.success) return parsed.data;
+    throw new Failure(
+      "workspace_unreachable",
+      `The server at ${new URL(remote.url).host} does not answer ${name} as a workspace would. Check the \`url\`, and run the same version of Baton on both machines.\n${z.prettifyError(parsed.error)}`,
+    );
+  }
+
+  return {
+    info: () => call(OPERATIONS.info, {}),
+    instructions: async () => (await call(OPERATIONS.instructions, {})).text,
+    open: (id) => call(OPERATIONS.open, { id }),
+    refresh: (checkout) => call(OPERATIONS.refresh, { checkout }),
+    act: (checkout, action, live) => call(OPERATIONS.act, { checkout, action }, live),
+    changes: (checkout) => call(OPERATIONS.changes, { checkout }),
+    approve: (checkout, approval) => call(OPERATIONS.approve, { checkout, approval }),
+    async discard(id) {
+      await call(OPERATIONS.discard, { id });
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { type CallToolResult, CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { Failure, messageOf } from "../../failure.ts";
+import { VERSION } from "../../package.ts";
+import type { Live } from "../types.ts";
+import { HEARTBEAT_MS } from "./protocol.ts";
+
+/** A call has no deadline of its own: it is given up only when the heartbeats stop. */
+const SILENCE_MS = 6 * HEARTBEAT_MS;
+const HANDSHAKE_MS = 10_000;
+
+/** Where a `baton workspace serve` listens. Every other setting is that machine's own. */
+export interface RemoteConfig {
+  url: string;
+  token: string;
+}
+
+/**
+ * Calls a tool through an MCP client that lasts for this one call. Closing it is what cancels the call, so an abort,
+ * a lost connection and Baton's death are the same to the workspace, and nothing goes stale when that restarts.
+ */
+export async function callTool(
+  remote: RemoteConfig,
+  params: { name: string; arguments: Record<string, unknown> },
+  { signal, onOutput }: Live = {},
+): Promise<CallToolResult> {
+  signal?.throwIfAborted();
+  const client = new Client({ name: "baton", version: VERSION });
+  const transport = new StreamableHTTPClientTransport(new URL(remote.url), {
+    requestInit: { headers: { authorization: `Bearer ${remote.token}` } },
+  });
+
+  async function exchange(): Promise<CallToolResult> {
+    await client.connect(transport, { timeout: HANDSHAKE_MS });
+    return client.request({ method: "tools/call", params }, CallToolResultSchema, {
+      timeout: SILENCE_MS,
+      resetTimeoutOnProgress: true,
+      onprogress: ({ message }) => message && onOutput?.(message),
+    });
+  }
+
+  // The SDK reports a broken stream here, and would leave its request waiting.
+  const broken = new Promise<never>((_resolve, reject) => {
+    client.onerror = reject;
+  });
+  const hangUp = (): Promise<void> => client.close();
+  signal?.addEventListener("abort", hangUp);
+  try {
+    return await Promise.race([exchange(), broken]);
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw unreachable(remote, error);
+  } finally {
+    signal?.removeEventListener("abort", hangUp);
+    await hangUp();
+  }
+}
+
+function unreachable({ url }: RemoteConfig, error: unknown): Failure {
+  const { origin, pathname } = new URL(url);
+  return new Failure("workspace_unreachable", `The workspace at ${origin}${pathname} ${diagnose(error)}`);
+}
+
+function diagnose(error: unknown): string {
+  const status = error instanceof StreamableHTTPError ? error.code : undefined;
+  if (status === 401) return "refused the token. Put the one that it uses in the variable that `token_env` names.";
+  if (status === 404) return "was not found. Use the `url` that `baton workspace serve` prints; it ends in /mcp.";
+  const cause = error instanceof Error && error.cause instanceof Error && error.cause.message;
+  return `cannot be reached (${cause || messageOf(error)}). Start \`baton workspace serve\` on its machine, or correct its \`url\`, and try again.`;
+}
