@@ -1,0 +1,109 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../../failure.ts";
+import { tail } from "../../text.ts";
+import type { McpServerSettings } from "./servers.ts";
+
+type Launch = Extract<McpServerSettings, { command: string }>;
+
+/** How long a server has to leave once its input has ended. */
+const GRACE_MS = 500;
+const KEPT_STDERR_CHARS = 4_000;
+const LIFELINE = 3;
+
+/** Runs its arguments beside a watcher that kills their process group when the lifeline closes. */
+const SUPERVISOR = `
+( (trap '' HUP INT TERM; read -r _ <&${LIFELINE}; kill -s KILL 0) >/dev/null 2>&1 & )
+exec "$@" ${LIFELINE}<&-
+`;
+
+/**
+ * MCP over a child's standard input and output. With the SDK's own transport, a server would outlive a Baton that is
+ * killed, and so would whatever a launcher such as npx had started.
+ */
+export class ChildTransport implements Transport {
+  onmessage?: Transport["onmessage"];
+  onclose?: Transport["onclose"];
+  /** Why the server is gone, once it is. */
+  ending: string | undefined;
+  readonly #launch: Launch;
+  readonly #buffer = new ReadBuffer();
+  #child: ChildProcessWithoutNullStreams | undefined;
+  #closed: Promise<void> | undefined;
+  #stderr = "";
+
+  constructor(launch: Launch) {
+    this.#launch = launch;
+  }
+
+  async start(): Promise<void> {
+    const { command, args, env, cwd } = this.#launch;
+    const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", command, ...args], {
+      cwd,
+      env: { ...getDefaultEnvironment(), ...env },
+      detached: true,
+      stdio: ["pipe", "pipe", "pipe", "pipe"],
+    });
+    await once(child, "spawn").catch((error: unknown) => {
+      throw new Error(`it could not be started in ${cwd} (${messageOf(error)})`);
+    });
+    this.#child = child;
+    // A write fails only when the server has stopped reading, which leaves nothing to talk to.
+    child.stdin.on("error", () => void this.close());
+    child.stdout.on("data", (chunk: Buffer) => this.#receive(chunk));
+    child.stderr.setEncoding("utf8").on("data", (text: string) => this.#remember(text));
+    child.once("exit", () => void this.close());
+    this.#closed = new Promise((resolve) => {
+      child.once("close", (code, signal) => {
+        this.ending ??= `it exited with ${signal ?? `code ${code}`}. ${this.#stderr}`.trim();
+        this.onclose?.();
+        resolve();
+      });
+    });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#child?.stdin.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    const child = this.#child;
+    child?.stdin.end();
+    const grace = setTimeout(() => {
+      for (const stream of child?.stdio ?? []) stream?.destroy();
+      child?.kill("SIGKILL");
+    }, GRACE_MS);
+    await this.#closed;
+    clearTimeout(grace);
+  }
+
+  #receive(chunk: Buffer): void {
+    try {
+      this.#buffer.append(chunk);
+    } catch {
+      this.ending ??= "it sent a message that is too large";
+      void this.close();
+    }
+    for (let message = this.#next(); message; message = this.#next()) this.onmessage?.(message);
+  }
+
+  #next(): JSONRPCMessage | null {
+    while (true) {
+      try {
+        return this.#buffer.readMessage();
+      } catch {
+        // Servers print banners and logs among their messages.
+      }
+    }
+  }
+
+  /** Keeps whole lines only, since half of a secret would not be recognised and hidden. */
+  #remember(text: string): void {
+    const all = this.#stderr + text;
+    this.#stderr = all.length <= KEPT_STDERR_CHARS ? all : tail(all, KEPT_STDERR_CHARS).replace(/^.*/, "");
+  }
+}
