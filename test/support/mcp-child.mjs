@@ -1,0 +1,23 @@
+// A badly behaved MCP server: it prints a banner, and outlives its input. Its tools are `pid` and `crash`.
+import { createInterface } from "node:readline";
+
+const methods = {
+  initialize: ({ protocolVersion }) => ({
+    protocolVersion,
+    capabilities: { tools: {} },
+    serverInfo: { name: "child", version: "1" },
+  }),
+  "tools/list": () => ({ tools: ["pid", "crash"].map((name) => ({ name, annotations: { readOnlyHint: true } })) }),
+  "tools/call": ({ name }) => {
+    if (name === "pid") return { content: [{ type: "text", text: String(process.pid) }] };
+    console.error(`Cannot log in with ${process.env.TOKEN}`);
+    process.exit(3);
+  },
+};
+
+console.log("Listening on stdin");
+setInterval(() => {}, 60_000);
+for await (const line of createInterface(process.stdin)) {
+  const { id, method, params } = JSON.parse(line);
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result: methods[method](params) }));
+}
