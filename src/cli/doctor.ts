@@ -9,7 +9,8 @@ import { Prompts } from "../prompts.ts";
 import { openDatabase } from "../storage/open.ts";
 import { openRedis } from "../storage/redis.ts";
 import { openWorkspaces } from "../workspace/registry.ts";
-import { describe, NO_SANDBOX } from "./serve.ts";
+import type { Workspace } from "../workspace/types.ts";
+import { describe, NO_SANDBOX } from "./banner.ts";
 
 const PROBE_TIMEOUT_MS = 120_000;
 const MARKS = { ok: "✓", warning: "!", error: "✗" };
@@ -22,7 +23,7 @@ export async function doctor(flags: Flags): Promise<void> {
   await report("config", async () => {
     config = loadConfig(flags, process.env, process.cwd());
     await mkdir(config.dataDir, { recursive: true, mode: 0o700 });
-    const { agents, warnings } = loadAgents(config.agentsDir);
+    const { agents, warnings } = loadAgents(config, new Prompts(config.promptsDir));
     const doubts = [...config.warnings, ...warnings].map((text): Finding => ["warning", text]);
     return [["ok", `agents: ${agents.map(({ id }) => id).join(", ")}; data in ${config.dataDir}`], ...doubts];
   });
@@ -40,20 +41,25 @@ async function report(name: string, check: () => Promise<Finding[]>): Promise<vo
   }
 }
 
+/** Takes a real checkout and runs a command in it, which exercises git and the sandbox together. */
+async function tryWorkspace(name: string, workspace: Workspace): Promise<Finding[]> {
+  const [info, id] = [await workspace.info(), newId("doctor-")];
+  try {
+    const action = { kind: "shell", command: "git --version", timeoutSeconds: 60 } as const;
+    const { ok, output } = await workspace.act(await workspace.open(id), action);
+    const finding: Finding = [ok ? "ok" : "error", `${name}: ${info.path}; ${describe(info)}; ${output.trim()}`];
+    return info.sandbox === "unavailable" ? [finding, ["warning", NO_SANDBOX]] : [finding];
+  } finally {
+    await workspace.discard(id);
+  }
+}
+
 const CHECKS: Record<string, (config: Config) => Promise<Finding[]>> = {
-  /** Takes a real checkout and runs a command in it, which exercises git and the sandbox together. */
   async workspace(config) {
     const findings: Finding[] = [];
     for (const [name, workspace] of await openWorkspaces(config.workspaces, config)) {
-      const [info, id] = [await workspace.info(), newId("doctor-")];
-      try {
-        const action = { kind: "shell", command: "git --version", timeoutSeconds: 60 } as const;
-        const { ok, output } = await workspace.act(await workspace.open(id), action);
-        findings.push([ok ? "ok" : "error", `${name}: ${info.path}; ${describe(info)}; ${output.trim()}`]);
-      } finally {
-        await workspace.discard(id);
-      }
-      if (info.sandbox === "unavailable") findings.push(["warning", NO_SANDBOX]);
+      const failed = (error: unknown): Finding[] => [["error", `${name}: ${messageOf(error)}`]];
+      findings.push(...(await tryWorkspace(name, workspace).catch(failed)));
     }
     return findings;
   },

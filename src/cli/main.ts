@@ -3,6 +3,7 @@ import { Command } from "commander";
 import type { Flags } from "../config/config.ts";
 import { Failure } from "../failure.ts";
 import { VERSION } from "../package.ts";
+import type { WorkspaceFlags } from "./workspace.ts";
 
 const baton = new Command("baton").description("A team of AI agents behind the OpenAI chat API").version(VERSION);
 
@@ -25,6 +26,16 @@ configured("worker", "run background sessions, with no HTTP").action(async (flag
 configured("doctor", "check the settings, git, the sandbox, the stores and the model").action(async (flags: Flags) =>
   (await import("./doctor.ts")).doctor(flags),
 );
+
+baton
+  .command("workspace")
+  .description("offer a repository to a Baton server on another machine")
+  .command("serve <dir>")
+  .description("serve the git repository around <dir> over MCP, behind a token")
+  .option("--port <n>", "the port to listen on", "8421")
+  .option("--host <address>", "the address to listen on", "127.0.0.1")
+  .option("--config <file>", "settings (default: ./baton.yaml, if it exists)")
+  .action(async (dir: string, flags: WorkspaceFlags) => (await import("./workspace.ts")).serveWorkspace(dir, flags));
 
 baton
   .command("demo")

@@ -3,7 +3,7 @@ import { apiKeyFile } from "../config/api-key.ts";
 import { type Config, type Flags, loadConfig } from "../config/config.ts";
 import { messageOf } from "../failure.ts";
 import { VERSION } from "../package.ts";
-import type { WorkspaceInfo } from "../workspace/types.ts";
+import { describe, NO_SANDBOX, withWarnings } from "./banner.ts";
 import { curlFor, shellQuoted } from "./curl.ts";
 import { untilStopped } from "./signals.ts";
 
@@ -28,9 +28,14 @@ async function banner({ sessions, warnings }: Baton, config: Config, origin: str
   const missing = [...warnings];
 
   for (const [name, workspace] of workspaces) {
-    const info = await workspace.info();
-    lines.push(`  Workspace  ${info.path} (${name}; ${describe(info)})`);
-    if (info.sandbox === "unavailable") missing.push(NO_SANDBOX);
+    try {
+      const info = await workspace.info();
+      lines.push(`  Workspace  ${info.path} (${name}; ${describe(info)})`);
+      if (info.sandbox === "unavailable") missing.push(NO_SANDBOX);
+    } catch (error) {
+      lines.push(`  Workspace  unreachable (${name})`);
+      missing.push(messageOf(error));
+    }
   }
   try {
     lines.push(`  Model      ${gateway.model("main").name}`);
@@ -47,12 +52,5 @@ async function banner({ sessions, warnings }: Baton, config: Config, origin: str
       "What does this repository do?",
     ),
   );
-  return [...lines, ...[...new Set(missing)].map((text) => `\n! ${text}`), ""].join("\n");
-}
-
-export const NO_SANDBOX =
-  "There is no sandbox, so Baton asks before each command. Install bubblewrap (Linux), or set BATON_SANDBOX=off to run commands unasked.";
-
-export function describe({ sandbox, check }: WorkspaceInfo): string {
-  return `sandbox ${sandbox}; ${check ? `check: ${check}` : "no check, so reviews are unverified"}`;
+  return withWarnings(lines, missing);
 }

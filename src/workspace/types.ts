@@ -43,6 +43,7 @@ export type Action =
   | { kind: "insert"; path: string; line: number; text: string }
   | { kind: "delete"; path: string }
   | { kind: "search"; pattern?: string; glob?: string; path?: string }
+  /** `env` is for this command alone; `setup` does not see it. */
   | { kind: "shell"; command: string; timeoutSeconds: number; env?: Record<string, string> }
   | { kind: "status" }
   | { kind: "diff"; path?: string }

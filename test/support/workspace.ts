@@ -1,5 +1,10 @@
-import { expect } from "vitest";
+import pino from "pino";
+import { expect, onTestFinished } from "vitest";
+import { buildWorkspaceServer, MCP_PATH } from "../../routes/workspace.ts";
+import { Prompts } from "../../src/prompts.ts";
+import { offersOf } from "../../src/remote/offers.ts";
 import { openWorkspace } from "../../src/workspace/local.ts";
+import { remoteWorkspace } from "../../src/workspace/remote/client.ts";
 import type {
   Action,
   ActionResult,
@@ -13,9 +18,20 @@ import type {
 } from "../../src/workspace/types.ts";
 import { createRepo, type Repo, tempDir } from "./repo.ts";
 
-/** The one way in which the workspace's tests reach it. */
-export function connect(settings: WorkspaceSettings): Promise<Workspace> {
-  return openWorkspace(settings);
+export const TOKEN = "test-workspace-token";
+
+/** The one way in which the workspace's tests reach it: directly, or over MCP when TEST_WORKSPACE is `mcp`. */
+export async function connect(settings: WorkspaceSettings): Promise<Workspace> {
+  const workspace = await openWorkspace(settings);
+  return process.env.TEST_WORKSPACE === "mcp" ? remoteWorkspace(await serveOverMcp(workspace)) : workspace;
+}
+
+/** Serves a workspace from this process until the test ends. */
+export async function serveOverMcp(workspace: Workspace, port = 0) {
+  const server = buildWorkspaceServer(offersOf(workspace, new Prompts()), TOKEN, pino({ level: "error" }));
+  onTestFinished(() => server.close());
+  const origin = await server.listen({ host: "127.0.0.1", port });
+  return { url: origin + MCP_PATH, token: TOKEN, port: Number(new URL(origin).port), stop: () => server.close() };
 }
 
 export async function settingsFor(

@@ -8,7 +8,8 @@ import { HEARTBEAT_MS } from "./protocol.ts";
 
 /** A call has no deadline of its own: it is given up only when the heartbeats stop. */
 const SILENCE_MS = 6 * HEARTBEAT_MS;
-const HANDSHAKE_MS = 10_000;
+/** A served workspace keeps no sessions. Naming one makes the SDK skip its handshake, so a call is one round trip. */
+const ANY_SESSION = "stateless";
 
 /** Where a `baton workspace serve` listens. Every other setting is that machine's own. */
 export interface RemoteConfig {
@@ -28,11 +29,12 @@ export async function callTool(
   signal?.throwIfAborted();
   const client = new Client({ name: "baton", version: VERSION });
   const transport = new StreamableHTTPClientTransport(new URL(remote.url), {
+    sessionId: ANY_SESSION,
     requestInit: { headers: { authorization: `Bearer ${remote.token}` } },
   });
 
   async function exchange(): Promise<CallToolResult> {
-    await client.connect(transport, { timeout: HANDSHAKE_MS });
+    await client.connect(transport);
     return client.request({ method: "tools/call", params }, CallToolResultSchema, {
       timeout: SILENCE_MS,
       resetTimeoutOnProgress: true,

@@ -1,0 +1,12 @@
+import type { WorkspaceInfo } from "../workspace/types.ts";
+
+export const NO_SANDBOX =
+  "There is no sandbox, so Baton asks before each command. Install bubblewrap (Linux), or set BATON_SANDBOX=off to run commands unasked.";
+
+export function describe({ sandbox, check }: WorkspaceInfo): string {
+  return `sandbox ${sandbox}; ${check ? `check: ${check}` : "no check, so reviews are unverified"}`;
+}
+
+export function withWarnings(lines: readonly string[], warnings: readonly string[]): string {
+  return [...lines, ...[...new Set(warnings)].map((text) => `\n! ${text}`), ""].join("\n");
+}
