@@ -1,4 +1,4 @@
-// A badly behaved MCP server: it prints a banner, and outlives its input. Its tools are `pid` and `crash`.
+// A badly behaved MCP server: it prints a banner, and outlives its input.
 import { createInterface } from "node:readline";
 
 const methods = {
@@ -7,9 +7,12 @@ const methods = {
     capabilities: { tools: {} },
     serverInfo: { name: "child", version: "1" },
   }),
-  "tools/list": () => ({ tools: ["pid", "crash"].map((name) => ({ name, annotations: { readOnlyHint: true } })) }),
+  "tools/list": () => ({
+    tools: ["pid", "env", "crash"].map((name) => ({ name, annotations: { readOnlyHint: true } })),
+  }),
   "tools/call": ({ name }) => {
     if (name === "pid") return { content: [{ type: "text", text: String(process.pid) }] };
+    if (name === "env") return { content: [], structuredContent: process.env };
     console.error(`Cannot log in with ${process.env.TOKEN}`);
     process.exit(3);
   },

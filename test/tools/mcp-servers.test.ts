@@ -5,9 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { shipped } from "../../src/package.ts";
 import { toolName } from "../../src/tools/mcp/names.ts";
 import { McpServers } from "../../src/tools/mcp/servers.ts";
-import { never, saying, startMcp } from "../support/mcp.ts";
+import { CHILD, never, saying, startMcp } from "../support/mcp.ts";
 
-const CHILD = { command: process.execPath, args: [shipped("test/support/mcp-child.mjs")] };
 const SECRET = "s3cret-of-the-server";
 
 function connect(servers: Record<string, object>) {
