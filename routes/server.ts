@@ -9,13 +9,16 @@ import {
   validatorCompiler,
   type ZodTypeProvider,
 } from "fastify-type-provider-zod";
+import type { AgentFile } from "../src/agent/format.ts";
 import type { ApiKey } from "../src/config/config.ts";
 import { Failure } from "../src/failure.ts";
 import { VERSION } from "../src/package.ts";
 import { switchedOff } from "../src/sessions/kill-switch.ts";
 import type { Sessions } from "../src/sessions/sessions.ts";
 import type { Shared } from "../src/storage/shared.ts";
+import { agentRoutes } from "./agents.ts";
 import type { Api } from "./api.ts";
+import { artifactRoutes } from "./artifacts.ts";
 import { MAX_BODY_BYTES, parseBody } from "./body.ts";
 import { completionRoutes } from "./completions.ts";
 import { sendError } from "./errors.ts";
@@ -33,6 +36,7 @@ const MAX_PARAM_CHARS = 400;
 
 export interface ServerParts {
   sessions: Sessions;
+  agents: readonly AgentFile[];
   shared: Shared;
   keys: readonly ApiKey[];
   corsOrigins: string[];
@@ -87,7 +91,7 @@ export async function buildServer(parts: ServerParts): Promise<Api> {
 
 async function keyedRoutes(
   api: Api,
-  { parts: { sessions, shared, keys, closing } }: { parts: ServerParts },
+  { parts: { sessions, agents, shared, keys, closing } }: { parts: ServerParts },
 ): Promise<void> {
   const authenticate = authenticator(keys);
   const countRequest = rateLimiter(keys, shared);
@@ -105,5 +109,7 @@ async function keyedRoutes(
   sessionRoutes(api, sessions);
   eventRoutes(api, sessions, closing);
   reviewRoutes(api, sessions);
+  artifactRoutes(api, sessions);
+  agentRoutes(api, agents, sessions.services.database);
   killSwitchRoutes(api, sessions);
 }

@@ -22,7 +22,9 @@ import { Queue } from "./storage/queue.ts";
 import { inProcess } from "./storage/shared.ts";
 import { Metrics } from "./telemetry/metrics.ts";
 import { startTracing } from "./telemetry/tracing.ts";
-import { BUILT_IN_TOOLS } from "./tools/built-in.ts";
+import { builtInTools } from "./tools/built-in.ts";
+import { McpServers } from "./tools/mcp/servers.ts";
+import { toolbox } from "./tools/toolbox.ts";
 import { openWorkspaces } from "./workspace/registry.ts";
 
 /** Time for the last frames of finished responses to leave, before their connections are closed. */
@@ -69,14 +71,16 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
     ...config.keys,
   ];
 
-  const { agents, warnings } = loadAgents(config.agentsDir);
-  const kit = { prompts, gateway, tools: BUILT_IN_TOOLS, permissions: config.permissions };
+  const database = extras.database ?? (await openDatabase(config, logger));
+  const { agents, warnings } = loadAgents(config, prompts);
+  const mcp = new McpServers(config.mcpServers, logger);
+  const { permissions, executors } = config;
+  const kit = { prompts, gateway, tools: toolbox(builtInTools(database), mcp), permissions, agents, executors };
   const programs = new Map([
     ...agents.map((agent) => [agent.id, agentProgram(agent, kit)] as const),
     ...(extras.programs ?? []),
   ]);
 
-  const database = extras.database ?? (await openDatabase(config, logger));
   if (database.embedded) await expireLeases(database);
   const queue = await Queue.open(database, logger);
   const shared = config.redisUrl
@@ -112,6 +116,7 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
   const closing = new AbortController();
   const server = await buildServer({
     sessions,
+    agents,
     shared,
     keys,
     corsOrigins: config.corsOrigins,
@@ -134,7 +139,7 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
       closing.abort();
       await setTimeout(FLUSH_MS);
       await server.close();
-      await Promise.all([queue.close(), stopTracing?.()]);
+      await Promise.all([queue.close(), mcp.close(), stopTracing?.()]);
       shared.close();
       await database.close();
     },

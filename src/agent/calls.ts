@@ -1,41 +1,76 @@
 import type { ToolCall } from "../models/types.ts";
 import type { ToolResult } from "../sessions/entries.ts";
 import type { Outcome, Step } from "../sessions/program.ts";
+import { allOf } from "../sessions/together.ts";
 import { askUser } from "../tools/ask-user.ts";
+import { delegate } from "../tools/delegate.ts";
 import type { Plan } from "../tools/tool.ts";
 import type { Definition, Kit } from "./definition.ts";
+import { grantedCommands } from "./grants.ts";
 import { permit } from "./permit.ts";
 
 /** Runs a turn's calls in order. A call that has to wait holds up the rest, and a replay resumes from it. */
 export async function runCalls(calls: ToolCall[], agent: Definition, kit: Kit, step: Step): Promise<Outcome> {
   let ending: Outcome | undefined;
   let heardBack = false;
-  for (const [position, call] of calls.entries()) {
-    const key = `call/${position}`;
-    const plan = planOf(call, agent, kit);
+  async function settled(call: ToolCall): Promise<boolean> {
+    const key = `call/${calls.indexOf(call)}`;
+    const plan = await planOf(call, agent, kit, step);
     const stored = step.resultOf(key);
     const result = stored ?? (await runCall(call, plan, key, kit, step));
-    if (!result) return { kind: "wait" };
-    if (result.ok && typeof plan !== "string") ending ??= plan.outcome;
-    heardBack ||= !stored && result.ok && call.name === askUser.name;
+    if (result?.ok && !("ok" in plan)) ending ??= plan.outcome;
+    heardBack ||= !stored && result?.ok === true && call.name === askUser.name;
+    return result !== undefined;
+  }
+
+  for (const group of groupsOf(calls)) {
+    if ((await allOf(group.map(settled))).includes(false)) return { kind: "wait" };
   }
   // Whoever answers a question expects the model to read the answer now, not in the next request.
   return heardBack ? { kind: "again" } : (ending ?? { kind: "continue" });
 }
 
-/** A string is the reason why the call cannot run, in words for the model. */
-function planOf(call: ToolCall, agent: Definition, { tools, prompts }: Kit): Plan | string {
-  const offered = agent.tools.map(({ name }) => name);
-  const tool = offered.includes(call.name) ? tools.find(({ name }) => name === call.name) : undefined;
-  if (!tool) return prompts.render("agent/unknown-tool", { name: call.name, tools: offered.join(", ") });
-  if (call.defect) return call.defect;
-  const plan = tool.plan(JSON.parse(call.arguments));
-  return typeof plan === "string" ? prompts.render("agent/bad-arguments", { name: call.name, problem: plan }) : plan;
+/** Delegations that follow one another run side by side. Every other call is a group of its own. */
+function groupsOf(calls: ToolCall[]): ToolCall[][] {
+  const groups: ToolCall[][] = [];
+  for (const call of calls) {
+    const last = groups.at(-1);
+    if (call.name === delegate.name && last?.[0]?.name === delegate.name) last.push(call);
+    else groups.push([call]);
+  }
+  return groups;
 }
 
-async function runCall(
+/** What the call would do, or the result that tells the model why it cannot run. */
+async function planOf(
   call: ToolCall,
-  plan: Plan | string,
+  agent: Definition,
+  { tools, prompts }: Kit,
+  step: Step,
+): Promise<Plan | ToolResult> {
+  const { name } = call;
+  const malformed = (output: string): ToolResult => ({ ok: false, output, malformed: true });
+  const offered = agent.tools.map((tool) => tool.name);
+  if (!offered.includes(name))
+    return malformed(prompts.render("agent/unknown-tool", { name, tools: offered.join(", ") }));
+  if (call.defect) return malformed(call.defect);
+  const tool = await tools.find(name, step.signal);
+  if (!tool) return { ok: false, output: prompts.render("agent/unavailable-tool", { name }) };
+
+  const pad = agent.scratchpadChars ? { entries: step.entries, maxChars: agent.scratchpadChars } : undefined;
+  const plan = tool.plan(JSON.parse(call.arguments), { prompts, team: agent.team, pad });
+  if (typeof plan === "string") return malformed(prompts.render("agent/bad-arguments", { name, problem: plan }));
+  const commands = grantedCommands(agent.grants, name);
+  if (plan.command === undefined || !commands || commands.includes(plan.command)) return plan;
+  return malformed(
+    prompts.render("agent/forbidden-command", { name, command: plan.command, commands: commands.join(", ") }),
+  );
+}
+
+/** Undefined while the call waits for permission, an answer or a child. */
+export async function runCall(
+  call: ToolCall,
+  plan: Plan | ToolResult,
   key: string,
   kit: Kit,
   step: Step,
@@ -43,7 +78,7 @@ async function runCall(
   const named = { callId: call.id, tool: call.name };
   const settle = (result: ToolResult): Promise<ToolResult> =>
     step.effect(key, { ...named, readOnly: true, run: async () => result });
-  if (typeof plan === "string") return settle({ ok: false, output: plan, malformed: true });
+  if ("ok" in plan) return settle(plan);
 
   const verdict = await permit(call, plan, key, kit, step);
   if (verdict.kind === "wait") return undefined;

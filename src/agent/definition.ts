@@ -4,14 +4,22 @@ import type { Prompts } from "../prompts.ts";
 import type { Step } from "../sessions/program.ts";
 import type { PermissionRule } from "../tools/permissions.ts";
 import type { Tool } from "../tools/tool.ts";
-import type { AgentFile } from "./files.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
+import type { Executor } from "./executor.ts";
+import type { AgentFile } from "./format.ts";
+import { type Grants, grantedCommands, isGranted } from "./grants.ts";
+
+/** An agent cannot work without these, so no file can take them away. */
+const ALWAYS_OFFERED = ["task_done", "read_output"];
 
 /** What every agent is given. */
 export interface Kit {
   prompts: Prompts;
   gateway: Pick<Gateway, "model">;
-  tools: readonly Tool[];
+  tools: Toolbox;
   permissions: readonly PermissionRule[];
+  agents: readonly AgentFile[];
+  executors: Readonly<Record<string, Executor>>;
 }
 
 /** An agent as it is pinned when it starts, so that the beginning of its prompt never changes. */
@@ -19,30 +27,67 @@ export interface Definition {
   model: string;
   system: string;
   tools: ToolSpec[];
+  grants: Grants;
+  /** Whom it may delegate to. */
+  team: string[];
+  scratchpadChars?: number;
 }
 
-export async function define(file: AgentFile, { prompts, tools }: Kit, step: Step): Promise<Definition> {
-  const [workspace, agentsMd] = await Promise.all([step.workspace.info(), step.workspace.instructions()]);
-  const offered = tools.filter(({ name }) => allows(file, name));
-  const role = file.prompts.map(({ prompt, template }) => (template ? prompts.render(template) : prompt.trim()));
+export async function define(file: AgentFile, kit: Kit, step: Step): Promise<Definition> {
+  const { prompts } = kit;
+  const [workspace, agentsMd, { tools, warnings }] = await Promise.all([
+    step.workspace.info(),
+    step.workspace.instructions(),
+    kit.tools.list(step.signal),
+  ]);
+  for (const message of warnings)
+    step.record({ kind: "event", event: { type: "notice", code: "tools_unavailable", message } });
+
+  // Only the session's own program opens a review.
+  const grants = { ...file.grants, blocked: [...file.grants.blocked, ...(step.isRoot ? [] : ["git_tool:commit"])] };
+  const team = file.master ? kit.agents.filter(({ master }) => !master).sort((a, b) => b.priority - a.priority) : [];
   const system = prompts.render("agent/system", {
-    role: role.filter(Boolean).join("\n\n"),
-    canAsk: file.can_request_clarification,
-    hasShell: offered.some(({ name }) => name === "bash"),
-    offline: workspace.sandbox === "on" && !workspace.network,
-    check: workspace.check,
+    role: roleOf(file, prompts),
+    delegated: !step.isRoot,
+    canAsk: isGranted(grants, "ask_user"),
+    offline: isGranted(grants, "bash") && workspace.sandbox === "on" && !workspace.network,
+    check: step.isRoot && workspace.check,
+    team: team.map(({ id, metadata, capabilities }) => ({
+      id,
+      description: metadata.description ?? "",
+      capabilities: capabilities.join(", "),
+    })),
     agentsMd,
     instructions: step.brief.instructions ?? "",
   });
   return {
     model: file.model,
     system,
-    tools: offered.map(({ name, parameters }) => ({ name, description: prompts.render(`tools/${name}`), parameters })),
+    tools: tools.flatMap((tool) => offer(tool, grants, prompts)),
+    grants,
+    team: team.map(({ id }) => id),
+    scratchpadChars: isGranted(grants, "scratchpad") ? file.scratchpad.max_chars : undefined,
   };
 }
 
-function allows({ execution, can_request_clarification }: AgentFile, tool: string): boolean {
-  if (tool === "task_done" || tool === "read_output") return true;
-  if (tool === "ask_user") return can_request_clarification;
-  return execution.allowed_tools.some((name) => name === "*" || name === tool);
+export function roleOf(file: AgentFile, prompts: Prompts): string {
+  const parts = file.prompts.flatMap(({ prompt, template }) => [template && prompts.render(template), prompt.trim()]);
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** The tool as the model is shown it: not at all, or with only the commands that it may use. */
+function offer({ name, parameters, ...tool }: Tool, grants: Grants, prompts: Prompts): ToolSpec[] {
+  const commands = grantedCommands(grants, name);
+  if (!ALWAYS_OFFERED.includes(name) && (commands ? commands.length === 0 : !isGranted(grants, name))) return [];
+  const description = tool.description ?? prompts.render(`tools/${name}`);
+  const { properties } = parameters;
+  if (!commands || typeof properties !== "object" || !properties || !("command" in properties))
+    return [{ name, description, parameters }];
+  return [
+    {
+      name,
+      description,
+      parameters: { ...parameters, properties: { ...properties, command: { type: "string", enum: commands } } },
+    },
+  ];
 }

@@ -1,52 +1,61 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { z } from "zod";
+import { basename, join } from "node:path";
+import type { Config } from "../config/config.ts";
 import { readDocument } from "../config/document.ts";
 import { Failure } from "../failure.ts";
 import { shipped } from "../package.ts";
+import type { Prompts } from "../prompts.ts";
+import { type AgentFile, agentFileSchema, interpret } from "./format.ts";
 
-const agentFile = z.object({
-  id: z.string().regex(/^\w[\w.-]{0,63}$/, "an id is 1 to 64 letters, digits and _ . -"),
-  prompts: z
-    .array(
-      z.object({
-        type: z.enum(["system"]).default("system"),
-        prompt: z.string().default(""),
-        template: z.string().optional(),
-      }),
-    )
-    .default([]),
-  model: z.string().default("main"),
-  execution: z.object({ allowed_tools: z.array(z.string()).default(["*"]) }).prefault({}),
-  can_request_clarification: z.boolean().default(true),
-  metadata: z.object({ description: z.string().default("") }).prefault({}),
-});
-
-export type AgentFile = z.infer<typeof agentFile>;
-
-/** The built-in agents with the user's over them. A broken file is reported, and costs only its own agent. */
-export function loadAgents(userDir: string | undefined): { agents: AgentFile[]; warnings: string[] } {
-  const agents = new Map<string, AgentFile>();
-  const warnings: string[] = [];
-  for (const file of [shipped("agents"), userDir].flatMap(jsonFilesIn)) {
-    try {
-      const { value: agent, warnings: more } = readDocument(file, agentFile);
-      warnings.push(...more);
-      if (agents.has(agent.id)) warnings.push(`${file} replaces the agent \`${agent.id}\`.`);
-      agents.set(agent.id, agent);
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      warnings.push(`An agent was not loaded. ${error.message}`);
-    }
-  }
-  return { agents: [...agents.values()], warnings };
+/** What a file may refer to. */
+interface Known {
+  models: string[];
+  executors: string[];
+  prompts: Prompts;
 }
 
-function jsonFilesIn(dir: string | undefined): string[] {
-  if (!dir) return [];
-  const names = readdirSync(dir, { recursive: true, encoding: "utf8" });
-  return names
-    .filter((name) => /\.json$/i.test(name))
-    .sort()
-    .map((name) => join(dir, name));
+/** The built-in agents with the user's over them. A broken file is reported, and costs only its own agent. */
+export function loadAgents(
+  { agentsDir: userDir, gateway, executors }: Config,
+  prompts: Prompts,
+): { agents: AgentFile[]; warnings: string[] } {
+  const known = { models: Object.keys(gateway.models), executors: Object.keys(executors), prompts };
+  const warnings: string[] = [];
+  const agents = readFolder(shipped("agents"), known, warnings);
+  for (const [id, found] of userDir ? readFolder(userDir, known, warnings) : []) {
+    if (agents.has(id)) warnings.push(`${found.file} replaces the built-in agent \`${id}\`.`);
+    agents.set(id, found);
+  }
+  return { agents: [...agents.values()].map(({ agent }) => agent), warnings };
+}
+
+function readFolder(dir: string, known: Known, warnings: string[]): Map<string, { file: string; agent: AgentFile }> {
+  const agents = new Map<string, { file: string; agent: AgentFile }>();
+  const paths = readdirSync(dir, { recursive: true, encoding: "utf8" });
+  // Editors and archivers leave hidden twins beside real files.
+  for (const path of paths.filter((it) => /^[^.].*\.json$/i.test(basename(it))).sort()) {
+    const file = join(dir, path);
+    try {
+      const document = readDocument(file, agentFileSchema);
+      const agent = interpret(document.value, (text) => document.warnings.push(`${file}: ${text}`));
+      const twin = agents.get(agent.id);
+      if (twin) throw new Failure("bad_agent", `\`id\` is \`${agent.id}\`, as in ${twin.file}.`);
+      checkReferences(agent, known);
+      agents.set(agent.id, { file, agent });
+      warnings.push(...document.warnings);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      warnings.push(`An agent was not loaded. ${error.code === "bad_config" ? "" : `${file}: `}${error.message}`);
+    }
+  }
+  return agents;
+}
+
+function checkReferences({ model, execution: { executor }, prompts }: AgentFile, known: Known): void {
+  const missing = (field: string, name: string, section: string): Failure =>
+    new Failure("bad_agent", `\`${field}\` is \`${name}\`, which is not under \`${section}\` in baton.yaml.`);
+  if (!["main", "fast", ...known.models].includes(model)) throw missing("model", model, "models");
+  if (executor !== undefined && !known.executors.includes(executor))
+    throw missing("execution.executor", executor, "executors");
+  for (const { template } of prompts) if (template) known.prompts.render(template);
 }

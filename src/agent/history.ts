@@ -60,12 +60,18 @@ function spoken({ from, content }: StoredOf<"input">): Message {
 /** The task, later instructions, feedback and answers, which no summary may reword. */
 function userWordsIn(entries: readonly Stored[], prompts: Prompts): Message[] {
   const questions = new Map<string, string>();
+  const recalled = (question: string, answer: string): Message => ({
+    role: "user",
+    content: prompts.render("agent/earlier-answer", { question, answer }),
+  });
   return entries.flatMap((entry): Message[] => {
     if (entry.kind === "input" && entry.from === "user") return [spoken(entry)];
+    if (entry.kind === "asked_parent") questions.set(entry.key ?? "", entry.question);
+    if (entry.kind === "parent_answered") return [recalled(questions.get(entry.key ?? "") ?? "", entry.text)];
     if (entry.kind === "asked" && entry.request.kind === "question")
       questions.set(entry.request.id, entry.request.prompt);
     const question = entry.kind === "answered" ? questions.get(entry.requestId) : undefined;
     if (entry.kind !== "answered" || question === undefined || !entry.answer.text) return [];
-    return [{ role: "user", content: prompts.render("agent/earlier-answer", { question, answer: entry.answer.text }) }];
+    return [recalled(question, entry.answer.text)];
   });
 }

@@ -13,7 +13,7 @@ export async function permit(call: ToolCall, plan: Plan, key: string, kit: Kit, 
     return rule.action === "ask" && remembered(scopeOf(rule)) ? { ...rule, action: "allow" } : rule;
   });
   const unconfined = plan.shell && (await step.workspace.info()).sandbox === "unavailable";
-  const fallback = unconfined && !remembered(call.name) ? "ask" : "allow";
+  const fallback = (unconfined || plan.asks) && !remembered(call.name) ? "ask" : "allow";
   const { action, rule } = decide(rules, { tool: call.name, subjects: plan.subjects, shell: plan.shell }, fallback);
 
   const scope = rule ? scopeOf(rule) : call.name;

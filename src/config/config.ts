@@ -2,16 +2,19 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import envPaths from "env-paths";
+import type { Executor } from "../agent/executor.ts";
 import { Failure } from "../failure.ts";
 import type { GatewaySettings } from "../models/types.ts";
 import { DEFAULT_BUDGET } from "../sessions/budget.ts";
 import type { Retention } from "../sessions/retention.ts";
 import type { Services } from "../sessions/services.ts";
+import type { McpServerSettings } from "../tools/mcp/servers.ts";
 import type { PermissionRule } from "../tools/permissions.ts";
 import type { WorkspaceConfig } from "../workspace/registry.ts";
 import { readDocument } from "./document.ts";
 import { gatewaySettings, type Secret } from "./models.ts";
 import { type ConfigFile, type Environment, environmentSchema, fileSchema, workspaceSchema } from "./schema.ts";
+import { executorSettings, mcpSettings } from "./tools.ts";
 
 export const DEFAULT_WORKSPACE = "default";
 /** The name of the key in BATON_API_KEY. */
@@ -58,6 +61,8 @@ export interface Config {
   gateway: GatewaySettings;
   workspaces: Record<string, WorkspaceConfig>;
   permissions: PermissionRule[];
+  mcpServers: Record<string, McpServerSettings>;
+  executors: Record<string, Executor>;
   sessions: Services["settings"];
   warnings: string[];
 }
@@ -89,10 +94,18 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
 
   const workspaces: Config["workspaces"] = {};
   for (const [name, it] of Object.entries({ [DEFAULT_WORKSPACE]: workspaceSchema.parse({}), ...file.workspaces })) {
-    const { hook_timeout_seconds, ...rest } = it;
+    const { hook_timeout_seconds, url, token_env, ...rest } = it;
     const where = place(name === DEFAULT_WORKSPACE ? env.BATON_WORKSPACE : undefined, it.path);
+    if (url && (it.path || it.setup || it.check || !token_env)) {
+      const cure = "takes a `token_env` and nothing else; its own machine sets `path`, `setup` and `check`";
+      throw new Failure("bad_config", `${path}: \`workspaces.${name}\` has a \`url\`, so it ${cure}.`);
+    }
+    if (url && token_env && !where) {
+      workspaces[name] = { url, token: secret(token_env, `workspaces.${name}.token_env`) };
+      continue;
+    }
     if (!where && name !== DEFAULT_WORKSPACE)
-      throw new Failure("bad_config", `${path}: \`workspaces.${name}\` needs a \`path\`.`);
+      throw new Failure("bad_config", `${path}: \`workspaces.${name}\` needs a \`path\` or a \`url\`.`);
     workspaces[name] = {
       ...rest,
       path: where,
@@ -123,6 +136,8 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
     gateway: gatewaySettings(file, env, secret),
     workspaces,
     permissions: file.permissions,
+    mcpServers: mcpSettings(file, secret, dirname(path)),
+    executors: executorSettings(file, secret),
     sessions: {
       leaseSeconds: env.BATON_LEASE_SECONDS ?? file.lease_seconds,
       requestTimeoutSeconds: file.request_timeout_seconds,

@@ -14,6 +14,18 @@ const port = z.int().min(0).max(65_535);
 
 const limits = z.object({ requests_per_minute: z.int().positive(), concurrent_sessions: z.int().positive() }).partial();
 
+const processEnv = { env: z.record(variableName, z.string()).default({}), pass_env: z.array(variableName).default([]) };
+
+const mcpServer = z.object({
+  command: z.string().optional(),
+  args: z.array(z.string()).default([]),
+  ...processEnv,
+  url: httpUrl.optional(),
+  headers: z.record(z.string(), z.string()).default({}),
+  token_env: variableName.optional(),
+  timeout_seconds: seconds.default(120),
+});
+
 const model = z.object({
   provider: z.string().optional(),
   name: z.string().min(1),
@@ -28,6 +40,8 @@ const model = z.object({
 
 export const workspaceSchema = z.object({
   path: z.string().optional(),
+  url: httpUrl.optional(),
+  token_env: variableName.optional(),
   setup: z.string().optional(),
   check: z.string().optional(),
   network: z.boolean().default(false),
@@ -66,6 +80,8 @@ export const fileSchema = z.object({
     })
     .prefault({}),
   workspaces: z.record(z.string(), workspaceSchema).default({}),
+  mcp_servers: z.record(z.string(), mcpServer).default({}),
+  executors: z.record(z.string(), z.object({ command: z.string().min(1), ...processEnv })).default({}),
   permissions: z
     .array(z.object({ tool: z.string(), match: z.string().optional(), action: z.enum(["allow", "ask", "deny"]) }))
     .default([]),

@@ -73,7 +73,8 @@ export async function streamCompletion(
 
 /** A long fragment is split and not clipped, because clients join fragments into the whole text. */
 function inFrames(event: SessionEvent): SessionEvent[] {
-  if (!event.partial || !("content" in event)) return [event];
+  const isText = event.type === "thought" || event.type === "message" || event.type === "tool_output";
+  if (!event.partial || !isText) return [event];
   return [...slices(event.content, MAX_TEXT_CHARS / 2)].map((content) => ({ ...event, content }));
 }
 

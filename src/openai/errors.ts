@@ -32,6 +32,7 @@ const CODES_BY_STATUS = {
     "model_not_configured",
     "database_unavailable",
     "checkout_unreachable",
+    "workspace_unreachable",
     "lease_lost",
     "shutting_down",
     "kill_switch_engaged",

@@ -37,6 +37,8 @@ export function lineOf(event: SessionEvent): string {
       return `ℹ ${event.message}`;
     case "compaction":
       return `ℹ ${event.method === "prune" ? "Dropped old output" : "Summarised older turns"}: about ${event.tokens_before} tokens became ${event.tokens_after}.`;
+    default:
+      return `◆ ${event.message}`;
   }
 }
 
@@ -64,6 +66,8 @@ export function callLine({ tool_name, args }: Of<"tool_call">): string {
       return `Check with ${quoted(arg("command"))}`;
     case "git_tool":
       return arg("command") === "commit" ? "Submit for review" : quoted(`git ${arg("command")} ${arg("path")}`);
+    case "delegate":
+      return `Brief ${quoted(arg("agent"))}`;
     case "ask_user":
       return "Ask a question";
     case "task_done":

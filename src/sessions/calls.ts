@@ -14,8 +14,9 @@ import type { State } from "./state.ts";
 const NOTHING: Usage = { prompt_tokens: 0, completion_tokens: 0, cached_tokens: 0, cost_usd: null };
 
 /** Model calls on the session's budget: each is reserved in the log before it is made, and settled after. */
-export function budgeted({ gateway }: Services, lease: Lease, origin: Origin): Complete {
+export function budgeted({ gateway }: Services, lease: Lease, origin: Origin, stop = lease.signal): Complete {
   return async (request) => {
+    stop.throwIfAborted();
     const { budget, spend, reserved } = lease.state;
     const estimate = gateway.estimate(request);
     const inFlight = Object.values(reserved).map((call) => call.estimate);
@@ -27,7 +28,7 @@ export function budgeted({ gateway }: Services, lease: Lease, origin: Origin): C
     await lease.stored();
 
     const started = Date.now();
-    const signal = request.signal ? AbortSignal.any([request.signal, lease.signal]) : lease.signal;
+    const signal = request.signal ? AbortSignal.any([request.signal, stop]) : stop;
     const agent = origin.agent ?? lease.state.root.program;
     try {
       const reply = await tracedCall(gateway, { agent, ...request, signal });

@@ -20,13 +20,15 @@ export async function runEffect(
   lease: Lease,
   origin: Origin & { key: string },
   effect: Effect,
+  signal: AbortSignal,
 ): Promise<ToolResult> {
   const run = origin.run ?? ROOT;
   const stored = lease.log.find("tool_result", run, origin.key);
   if (stored) return stored;
-  lease.signal.throwIfAborted();
+  signal.throwIfAborted();
 
-  const { scope, snapshot, unlock } = openScope(services, lease, origin, effect);
+  const { scope, snapshot, unlock } = openScope(services, lease, origin, effect, signal);
+  const call = { ...origin, callId: effect.callId, tool: effect.tool };
   try {
     let result: ToolResult;
     if (lease.log.find("tool_started", run, origin.key)) {
@@ -42,9 +44,15 @@ export async function runEffect(
       result = await traced(`execute_tool ${effect.tool}`, attributes, () => effect.run(scope));
     }
     const kept = keep(services, lease, result);
-    lease.add({ kind: "tool_result", ...origin, callId: effect.callId, tool: effect.tool, ...kept, ...snapshot() });
+    lease.add({ kind: "tool_result", ...call, ...kept, ...snapshot() });
     await lease.stored();
     return kept;
+  } catch (error) {
+    // Only this run's time is up. The session goes on and never replays the turn, so the call needs its result now.
+    if (signal.aborted && !lease.signal.aborted) {
+      lease.add({ kind: "tool_result", ...call, ok: false, output: services.prompts.render("session/out-of-time") });
+    }
+    throw error;
   } finally {
     unlock();
   }
@@ -64,21 +72,24 @@ function openScope(
   lease: Lease,
   origin: Origin,
   effect: Effect,
+  signal: AbortSignal,
 ): { scope: EffectScope; snapshot(): { tree?: string }; unlock(): void } {
   let unlock: (() => void) | undefined;
   let tree: string | undefined;
   const scope: EffectScope = {
-    signal: lease.signal,
+    signal,
+    owner: lease.row.owner,
+    program: origin.agent ?? lease.state.root.program,
     onOutput: (content) =>
       lease.fragment(origin, { type: "tool_output", call_id: effect.callId, tool_name: effect.tool, content }),
     output: (id) => readOutput(services.database, lease.row.key, id),
-    async act(action) {
+    async act(action, { discard = false, onOutput = scope.onOutput } = {}) {
       unlock ??= await lease.checkoutLock.acquire();
-      lease.signal.throwIfAborted();
+      signal.throwIfAborted();
       const checkout = await ensureCheckout(services, lease);
       const workspace = workspaceNamed(services, lease.state.workspace);
-      const result = await workspace.act({ ...checkout, tree: tree ?? checkout.tree }, action, scope);
-      tree = result.tree;
+      const result = await workspace.act({ ...checkout, tree: tree ?? checkout.tree }, action, { signal, onOutput });
+      if (!discard) tree = result.tree;
       return result;
     },
   };

@@ -1,5 +1,6 @@
 import type { Content, Reply, Usage } from "../models/types.ts";
 import type { Approval, Checkout } from "../workspace/types.ts";
+import type { ArtifactEdit } from "./artifacts.ts";
 import type { Budget } from "./budget.ts";
 import type { EventBody } from "./events.ts";
 import type { Brief, Outcome } from "./program.ts";
@@ -15,6 +16,7 @@ export interface ToolResult {
   ran?: Receipt;
   /** The call named no tool that the agent has, or its arguments were unusable. */
   malformed?: true;
+  artifact?: ArtifactEdit;
 }
 
 /** The terms on which a session is stepped by the queue. */
@@ -44,7 +46,9 @@ export interface Origin {
 export type Body =
   | { kind: "created"; title: string; workspace: string; budget: Budget }
   | { kind: "run_started"; program: string; brief: Brief }
-  | { kind: "run_stepped"; outcome: Outcome }
+  | { kind: "run_stepped"; outcome: Outcome; ms: number }
+  | { kind: "asked_parent"; question: string }
+  | { kind: "parent_answered"; text: string }
   /** Words for a run: the user's, Baton's own, or an earlier assistant message that came with the first request. */
   | { kind: "input"; from: "user" | "baton" | "assistant"; content: Content; quiet?: true }
   | { kind: "call_reserved"; call: string; purpose: string; estimate: Usage }

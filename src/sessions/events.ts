@@ -23,7 +23,11 @@ export type EventBody =
   | { type: "input_request"; request_id: string; kind: HumanRequest["kind"]; prompt: string; request: HumanRequest }
   | ({ type: "input_resolved"; request_id: string } & Resolution)
   | { type: "notice"; code: string; message: string }
-  | { type: "compaction"; method: "prune" | "summary"; tokens_before: number; tokens_after: number };
+  | { type: "compaction"; method: "prune" | "summary"; tokens_before: number; tokens_after: number }
+  | ProgramEvent;
+
+/** What a program tells of its own progress, such as `delegation.started`. `message` is its line for people. */
+type ProgramEvent = { type: `${string}.${string}`; message: string; [field: string]: unknown };
 
 type Resolution = Pick<Answer, "decision" | "text" | "expired"> & Partial<NonNullable<Answer["landed"]>>;
 

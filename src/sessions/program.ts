@@ -8,7 +8,6 @@ import type { Answer, NewRequest } from "./requests.ts";
  * after a wait or a crash, and reaches the same point because `Step` replays the effects that are already stored.
  */
 export interface Program {
-  description: string;
   /** The aliases of the models it calls, so that a request can be refused before anything runs. */
   models: readonly string[];
   step(step: Step): Promise<Outcome>;
@@ -20,6 +19,8 @@ export type Programs = ReadonlyMap<string, Program>;
 export interface Brief {
   /** The `system` and `developer` text of the first request, or a parent's additions. */
   instructions?: string;
+  /** Its questions go to its parent, not to the user. */
+  asksParent?: boolean;
 }
 
 export type Outcome =
@@ -29,6 +30,8 @@ export type Outcome =
   | { kind: "again" }
   /** The turn is held up by a request or a child, and is replayed when one of them moves. */
   | { kind: "wait" }
+  /** The turn is abandoned, with its requests and its children, and the next begins with the next step. */
+  | { kind: "retry" }
   /** The root wants its changes reviewed, and goes on afterwards. */
   | { kind: "review"; message?: string }
   | Ending;
@@ -36,6 +39,9 @@ export type Outcome =
 export type Ending =
   /** `say` is the closing message, unless the model's own text has been that already. */
   { kind: "done"; result: unknown; say?: string } | { kind: "fail"; error: { code: string; message: string } };
+
+/** What a parent hears from a child. After a question it moves again only once `answerChild` has been called. */
+export type News = Ending | { kind: "question"; text: string };
 
 /** A tool call, as the journal needs to know it. */
 export interface Effect {
@@ -47,8 +53,11 @@ export interface Effect {
 }
 
 export interface EffectScope extends Required<Live> {
-  /** Acts in the session's checkout, which the first action creates. */
-  act(action: Action): Promise<ActionResult>;
+  /** The name of the key that the session belongs to. */
+  owner: string;
+  program: string;
+  /** Acts in the session's checkout, which the first action creates. With `discard`, what it writes is dropped. */
+  act(action: Action, options?: { discard?: boolean; onOutput?: Live["onOutput"] }): Promise<ActionResult>;
   /** The whole of an earlier output that was clipped. */
   output(id: string): Promise<string | undefined>;
 }
@@ -56,6 +65,7 @@ export interface EffectScope extends Required<Live> {
 /** A program's view of the session for one step. A `key` names an effect within the current turn. */
 export interface Step {
   readonly brief: Brief;
+  readonly isRoot: boolean;
   /** Counts this run's turns from 0. */
   readonly turn: number;
   /** This run's part of the log, oldest first. It grows as the step goes on. */
@@ -65,6 +75,8 @@ export interface Step {
   readonly workspace: Pick<Workspace, "info" | "instructions">;
   readonly signal: AbortSignal;
 
+  /** The same step, whose calls, tools and children are also stopped by `signal`. */
+  until(signal: AbortSignal): Step;
   /** Runs `work` once in this turn. Its result must survive JSON. */
   once<T>(key: string, work: () => Promise<T>): Promise<T>;
   /** Runs `work` once in the life of this run. */
@@ -82,8 +94,14 @@ export interface Step {
   hasAsked(key: string): boolean;
   /** Sets a timer once. False until it has rung: return `wait`. */
   slept(key: string, ms: number): boolean;
-  /** Starts the child `name` once, and advances it by one step. Undefined until it has ended: return `wait`. */
-  child(name: string, program: string, task: string, brief?: Brief): Promise<Ending | undefined>;
+  /** Starts the child `name` once, and advances it by one step. Undefined until there is news: return `wait`. */
+  child(name: string, program: string, task: string, brief?: Brief): Promise<News | undefined>;
+  hasChild(name: string): boolean;
+  /** Puts a question to the parent once. Undefined until it has answered: return `wait`. */
+  askParent(key: string, question: string): string | undefined;
+  /** The questions that children are waiting on, oldest child first. */
+  questions(): { name: string; program: string; text: string }[];
+  answerChild(name: string, text: string): void;
   /** Adds to this run's log, once per key if one is given. */
   record(body: Extract<Body, { kind: "event" | "input" | "compaction" }>, key?: string): void;
 }

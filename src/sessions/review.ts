@@ -34,7 +34,7 @@ export async function submit(services: Services, lease: Lease, step: Step, outco
     return sendBack(prompts.render("session/children-at-work"));
   }
 
-  const check = await runCheck(services, lease, step, checkout);
+  const check = await runCheck(services, step);
   if (check && !check.ok && failedChecks(step.entries) <= settings.review.checkRetries) {
     return sendBack(prompts.render("session/check-failed", check));
   }
@@ -53,14 +53,8 @@ function sendBack(content: string): Submission {
 }
 
 /** Runs the workspace's check on exactly the tree under review. Whatever the command writes is dropped. */
-async function runCheck(
-  services: Services,
-  lease: Lease,
-  step: Step,
-  checkout: Checkout,
-): Promise<(ToolResult & { command: string }) | undefined> {
-  const workspace = workspaceNamed(services, lease.state.workspace);
-  const { check: command } = await workspace.info();
+async function runCheck(services: Services, step: Step): Promise<(ToolResult & { command: string }) | undefined> {
+  const { check: command } = await step.workspace.info();
   if (!command) return undefined;
   const callId = `check_${step.turn}`;
   const event = { type: "tool_call", call_id: callId, tool_name: CHECK_TOOL, args: { command } } as const;
@@ -69,13 +63,9 @@ async function runCheck(
     callId,
     tool: CHECK_TOOL,
     readOnly: true,
-    async run(live) {
+    async run({ act }) {
       const timeoutSeconds = services.settings.review.checkTimeoutSeconds;
-      const {
-        ok,
-        output,
-        exitCode = 1,
-      } = await workspace.act(checkout, { kind: "shell", command, timeoutSeconds }, live);
+      const { ok, output, exitCode = 1 } = await act({ kind: "shell", command, timeoutSeconds }, { discard: true });
       return { ok, output, ran: { command, exit_code: exitCode } };
     },
   });

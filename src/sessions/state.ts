@@ -2,6 +2,7 @@ import type { Usage } from "../models/types.ts";
 import type { Approval, Checkout } from "../workspace/types.ts";
 import { type Budget, charge, DEFAULT_BUDGET, noSpend, type Spend } from "./budget.ts";
 import { type Background, type Origin, ROOT, type Stored, type StoredOf } from "./entries.ts";
+import type { Ending, Outcome } from "./program.ts";
 import type { HumanRequest } from "./requests.ts";
 
 /** One program at work in a session: the root, or a child. */
@@ -95,6 +96,9 @@ export function apply(state: State, entry: Stored): void {
       wake(state, entry.run);
       if (entry.from === "user" && !entry.run) Object.assign(state, { cancelled: false, stale: true, result: null });
       break;
+    case "parent_answered":
+      wake(state, entry.run);
+      break;
     case "call_reserved":
       state.reserved[entry.call] = {
         run: entry.run,
@@ -156,19 +160,25 @@ function wake(state: State, path: string | undefined): void {
   if (run) run.status = "ready";
 }
 
+/** Whether the run gives up its children, timers and requests. */
+export function letsGo(outcome: Outcome): outcome is Ending | { kind: "retry" } {
+  return outcome.kind === "done" || outcome.kind === "fail" || outcome.kind === "retry";
+}
+
 function applyOutcome(state: State, { run: path = ROOT, outcome, step }: StoredOf<"run_stepped">): void {
   const run = runAt(state, path);
   if (!run) return;
   if (outcome.kind !== "again") run.stepped = step;
   if (outcome.kind !== "wait") run.turn += 1;
   run.status = outcome.kind === "wait" ? "waiting" : "ready";
-  if (outcome.kind !== "done" && outcome.kind !== "fail") return;
+  if (!letsGo(outcome)) return;
 
-  run.status = outcome.kind === "done" ? "done" : "failed";
   state.timers = state.timers.filter((timer) => !isWithin(timer.run ?? ROOT, path));
   for (const other of Object.keys(state.children)) {
-    if (isWithin(other, path)) delete state.children[other];
+    if (isWithin(other, path) && !(other === path && outcome.kind === "retry")) delete state.children[other];
   }
+  if (outcome.kind === "retry") return;
+  run.status = outcome.kind === "done" ? "done" : "failed";
   if (path !== ROOT) wake(state, parentOf(path));
   else if (outcome.kind === "done") state.result = outcome.result;
   else state.lastError = outcome.error;

@@ -4,13 +4,13 @@ import type { Complete, Fragment } from "../models/types.ts";
 import { traced } from "../telemetry/tracing.ts";
 import { budgeted } from "./calls.ts";
 import { runEffect } from "./effects.ts";
-import { type Entry, type Origin, ROOT, type Stored, type ToolResult, type Turn } from "./entries.ts";
+import { type Entry, type Origin, ROOT, type Stored, type StoredOf, type ToolResult, type Turn } from "./entries.ts";
 import type { Lease } from "./lease.ts";
 import { withdrawal } from "./mail.ts";
-import type { Brief, Effect, Ending, Outcome, Step } from "./program.ts";
+import type { Brief, Effect, News, Outcome, Step } from "./program.ts";
 import type { Answer, NewRequest } from "./requests.ts";
 import { programNamed, type Services, workspaceNamed } from "./services.ts";
-import { canAdvance, type Run, runAt } from "./state.ts";
+import { canAdvance, letsGo, parentOf, type Run, runAt } from "./state.ts";
 import type { Summaries } from "./summaries.ts";
 
 const MAX_DEPTH = 10;
@@ -32,19 +32,22 @@ export function asking(request: NewRequest, origin: Origin = {}): Entry {
 /** `Step` for one run. Every effect goes through the log, which is what makes replaying a turn safe. */
 export class RunStep implements Step {
   readonly complete: Complete;
+  readonly signal: AbortSignal;
   readonly #stage: Stage;
   readonly #lease: Lease;
   readonly #path: string;
   readonly #run: Run;
   readonly #origin: Origin;
+  #ms = 0;
 
-  constructor(stage: Stage, path: string, run: Run) {
+  constructor(stage: Stage, path: string, run: Run, signal = stage.lease.signal) {
+    this.signal = signal;
     this.#stage = stage;
     this.#lease = stage.lease;
     this.#path = path;
     this.#run = run;
     this.#origin = path === ROOT ? {} : { run: path, agent: run.program };
-    this.complete = budgeted(stage.services, stage.lease, this.#origin);
+    this.complete = budgeted(stage.services, stage.lease, this.#origin, signal);
   }
 
   get brief(): Brief {
@@ -67,8 +70,12 @@ export class RunStep implements Step {
     return workspaceNamed(this.#stage.services, this.#lease.state.workspace);
   }
 
-  get signal(): AbortSignal {
-    return this.#lease.signal;
+  get isRoot(): boolean {
+    return this.#path === ROOT;
+  }
+
+  until(signal: AbortSignal): Step {
+    return new RunStep(this.#stage, this.#path, this.#run, AbortSignal.any([this.signal, signal]));
   }
 
   /** Runs the program up to the end of its step. The caller passes the outcome to `conclude`. */
@@ -82,7 +89,9 @@ export class RunStep implements Step {
       "baton.step": this.#lease.step,
     };
     for (;;) {
+      const started = Date.now();
       const outcome = await traced(`invoke_agent ${name}`, attributes, () => program.step(this));
+      this.#ms = Date.now() - started;
       if (outcome.kind !== "again") return outcome;
       this.conclude(outcome);
       await this.#lease.stored();
@@ -94,11 +103,11 @@ export class RunStep implements Step {
     if (outcome.kind === "done" && outcome.say) {
       this.record({ kind: "event", event: { type: "message", role: "assistant", content: outcome.say } });
     }
-    if (outcome.kind === "done" || outcome.kind === "fail") {
+    if (letsGo(outcome)) {
       this.#lease.add(...withdrawal(this.#lease.state.requests, this.#path));
     }
     const stored = outcome.kind === "done" ? { kind: outcome.kind, result: outcome.result } : outcome;
-    this.#lease.add({ kind: "run_stepped", ...this.#origin, outcome: stored });
+    this.#lease.add({ kind: "run_stepped", ...this.#origin, outcome: stored, ms: this.#ms });
   }
 
   once<T>(key: string, work: () => Promise<T>): Promise<T> {
@@ -129,7 +138,13 @@ export class RunStep implements Step {
   }
 
   effect(key: string, effect: Effect): Promise<ToolResult> {
-    return runEffect(this.#stage.services, this.#lease, { ...this.#origin, key: this.#inTurn(key) }, effect);
+    return runEffect(
+      this.#stage.services,
+      this.#lease,
+      { ...this.#origin, key: this.#inTurn(key) },
+      effect,
+      this.signal,
+    );
   }
 
   resultOf(key: string): ToolResult | undefined {
@@ -156,10 +171,35 @@ export class RunStep implements Step {
     return log.find("timer_rang", this.#path, key) !== undefined;
   }
 
-  child(name: string, program: string, task: string, brief: Brief = {}): Promise<Ending | undefined> {
-    const stepped = this.#stepChild(`${this.#path}/${encodeURIComponent(name)}`, program, task, brief);
+  child(name: string, program: string, task: string, brief: Brief = {}): Promise<News | undefined> {
+    const stepped = this.#stepChild(this.#pathOf(name), program, task, brief);
     this.#stage.children.push(stepped.catch(() => {}));
     return stepped;
+  }
+
+  hasChild(name: string): boolean {
+    return this.#lease.log.of(this.#pathOf(name)).length > 0;
+  }
+
+  askParent(name: string, question: string): string | undefined {
+    const [{ log }, key] = [this.#lease, this.#inTurn(name)];
+    if (!log.find("asked_parent", this.#path, key))
+      this.#lease.add({ kind: "asked_parent", ...this.#origin, key, question });
+    return log.find("parent_answered", this.#path, key)?.text;
+  }
+
+  questions(): ReturnType<Step["questions"]> {
+    return Object.entries(this.#lease.state.children).flatMap(([path, { program }]) => {
+      const asked = parentOf(path) === this.#path && this.#questionFrom(path);
+      return asked
+        ? [{ name: decodeURIComponent(path.slice(this.#path.length + 1)), program, text: asked.question }]
+        : [];
+    });
+  }
+
+  answerChild(name: string, text: string): void {
+    const asked = this.#questionFrom(this.#pathOf(name));
+    if (asked) this.#lease.add({ kind: "parent_answered", run: asked.run, agent: asked.agent, key: asked.key, text });
   }
 
   record(body: Parameters<Step["record"]>[0], key?: string): void {
@@ -169,7 +209,7 @@ export class RunStep implements Step {
     }
   }
 
-  async #stepChild(path: string, program: string, task: string, brief: Brief): Promise<Ending | undefined> {
+  async #stepChild(path: string, program: string, task: string, brief: Brief): Promise<News | undefined> {
     const lease = this.#lease;
     if (lease.log.of(path).length === 0) {
       programNamed(this.#stage.services, program);
@@ -184,12 +224,23 @@ export class RunStep implements Step {
     }
     const run = runAt(lease.state, path);
     if (run && run.stepped < lease.step && canAdvance(lease.state, path)) {
-      const step = new RunStep(this.#stage, path, run);
+      const step = new RunStep(this.#stage, path, run, this.signal);
       step.conclude(await step.advance());
       await lease.stored();
     }
     const outcome = lease.log.last("run_stepped", path)?.outcome;
-    return outcome?.kind === "done" || outcome?.kind === "fail" ? outcome : undefined;
+    if (outcome?.kind === "done" || outcome?.kind === "fail") return outcome;
+    const question = this.#questionFrom(path);
+    return question && { kind: "question", text: question.question };
+  }
+
+  #questionFrom(path: string): StoredOf<"asked_parent"> | undefined {
+    const asked = this.#lease.log.last("asked_parent", path);
+    return asked && !this.#lease.log.find("parent_answered", path, asked.key ?? "") ? asked : undefined;
+  }
+
+  #pathOf(child: string): string {
+    return `${this.#path}/${encodeURIComponent(child)}`;
   }
 
   #inTurn(key: string): string {

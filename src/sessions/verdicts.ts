@@ -46,7 +46,12 @@ export async function approve(services: Services, lease: Lease, id: string, opti
   const approval = { id, message, ...target };
   lease.add({ kind: "approving", approval });
   await lease.stored();
-  return land(services, lease, approval);
+  return land(services, lease, approval).catch((error: unknown) => {
+    // Only a first attempt can be sure that no replica which does reach the checkout has begun the approval.
+    if (error instanceof Failure && error.code === "checkout_unreachable")
+      lease.add({ kind: "approving", approval: null });
+    throw error;
+  });
 }
 
 async function expectVerified(services: Services, lease: Lease, review: OpenReview, paths?: string[]): Promise<void> {

@@ -4,6 +4,7 @@ import { nextDue, type State } from "./state.ts";
 import { statusOf } from "./view.ts";
 
 const RETRY_BASE_MS = 1_000;
+const APPROVAL_RETRY_MS = 5_000;
 
 /** Has a worker look at the session, now or at a given time. */
 export function wake({ queue }: Services, sql: Sql, id: string, at?: number): Promise<void> {
@@ -17,6 +18,7 @@ export function runsInBackground(state: State): boolean {
 
 /** When a session that is being released next needs a worker: `now`, a time, or never. */
 export function nextWaking(state: State): "now" | number | undefined {
+  if (state.approving) return Date.now() + APPROVAL_RETRY_MS;
   if (!runsInBackground(state)) return nextDue(state);
   return state.failures > 0 ? Date.now() + RETRY_BASE_MS * 2 ** state.failures : "now";
 }

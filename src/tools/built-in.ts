@@ -1,10 +1,16 @@
+import type { Sql } from "../storage/database.ts";
 import { askUser } from "./ask-user.ts";
 import { bash } from "./bash.ts";
+import { delegate } from "./delegate.ts";
 import { fileEditor } from "./file-editor.ts";
 import { gitTool } from "./git-tool.ts";
+import { memoryTool } from "./memory.ts";
 import { readOutput } from "./read-output.ts";
+import { scratchpad } from "./scratchpad.ts";
 import { search } from "./search.ts";
 import { taskDone } from "./task-done.ts";
 import type { Tool } from "./tool.ts";
 
-export const BUILT_IN_TOOLS: readonly Tool[] = [fileEditor, search, bash, gitTool, readOutput, askUser, taskDone];
+export function builtInTools(sql: Sql): Tool[] {
+  return [fileEditor, search, bash, gitTool, readOutput, scratchpad, memoryTool(sql), delegate, askUser, taskDone];
+}

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import type { Action } from "../workspace/types.ts";
+import { editScratchpad, SCRATCHPAD } from "./scratchpad.ts";
 import { acting, defineTool } from "./tool.ts";
 
 const args = z.object({
@@ -13,9 +14,11 @@ const args = z.object({
   insert_line: z.int().min(0).optional().describe("insert: the line to insert after; 0 is the top"),
 });
 
-export const fileEditor = defineTool("file_editor", args, (call) => {
+export const fileEditor = defineTool("file_editor", args, (call, { pad }) => {
   const action = actionOf(call);
-  return typeof action === "string" ? action : acting(action, pathSubjects(call.command, call.path));
+  if (typeof action === "string") return action;
+  if (posix.normalize(call.path) === SCRATCHPAD) return editScratchpad(pad, action);
+  return { ...acting(action, pathSubjects(call.command, call.path)), command: call.command };
 });
 
 /** A rule may name a path alone, or a command and a path. */

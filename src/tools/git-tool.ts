@@ -10,7 +10,12 @@ const args = z.object({
 
 export const gitTool = defineTool("git_tool", args, ({ command, path, message }) => {
   const subjects = [command, ...pathSubjects(command, path ?? ".")];
-  if (command !== "commit") return acting({ kind: command, path }, subjects);
+  if (command !== "commit") return { ...acting({ kind: command, path }, subjects), command };
   const outcome = { kind: "review", message: message?.trim() || undefined } as const;
-  return { ...answering("Submitted for review. Nothing is committed until a human approves."), subjects, outcome };
+  return {
+    ...answering("Submitted for review. Nothing is committed until a human approves."),
+    subjects,
+    command,
+    outcome,
+  };
 });

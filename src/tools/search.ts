@@ -8,6 +8,7 @@ const args = z.object({
   path: z.string().optional().describe("Only this folder or file"),
 });
 
-export const search = defineTool("search", args, (call) =>
-  acting({ kind: "search", ...call }, [posix.normalize(call.path ?? ".")]),
-);
+export const search = defineTool("search", args, (call) => ({
+  ...acting({ kind: "search", ...call }, [posix.normalize(call.path ?? ".")]),
+  command: call.pattern === undefined ? "list" : "grep",
+}));

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import type { Prompts } from "../prompts.ts";
 import type { ToolResult } from "../sessions/entries.ts";
 import type { EffectScope, Outcome, Step } from "../sessions/program.ts";
 import type { Action } from "../workspace/types.ts";
+import type { Pad } from "./scratchpad.ts";
 
 /** Something a model can call. */
 export interface Tool {
@@ -11,7 +13,15 @@ export interface Tool {
   /** JSON Schema. */
   parameters: Record<string, unknown>;
   /** Checks a call's arguments. A string says what is wrong with them, in words for the model. */
-  plan(args: Record<string, unknown>): Plan | string;
+  plan(args: Record<string, unknown>, setting: Setting): Plan | string;
+}
+
+/** What a tool may know of the agent that calls it. */
+export interface Setting {
+  prompts: Prompts;
+  /** Whom it may delegate to. */
+  team: readonly string[];
+  pad?: Pad;
 }
 
 /** What a valid call would do. */
@@ -32,15 +42,19 @@ export type Plan = {
   | { await(step: Step, key: string): Promise<ToolResult | undefined> }
 );
 
-export function defineTool<Args>(name: string, schema: z.ZodType<Args>, plan: (args: Args) => Plan | string): Tool {
+export function defineTool<Args>(
+  name: string,
+  schema: z.ZodType<Args>,
+  plan: (args: Args, setting: Setting) => Plan | string,
+): Tool {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input", override: dropSafeBounds });
   return {
     name,
     parameters,
-    plan(args) {
+    plan(args, setting) {
       // Models that are trained on strict schemas send null for what they mean to leave out.
       const parsed = schema.safeParse(Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null)));
-      return parsed.success ? plan(parsed.data) : z.prettifyError(parsed.error);
+      return parsed.success ? plan(parsed.data, setting) : z.prettifyError(parsed.error);
     },
   };
 }

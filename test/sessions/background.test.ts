@@ -61,7 +61,6 @@ test("no more sessions run in the background at once than `workers`", async () =
 });
 
 const napper = {
-  description: "Sleeps",
   models: [],
   step: async (step) => (step.slept("nap", 1_000) ? { kind: "done", result: "rested" } : { kind: "wait" }),
 };

@@ -4,7 +4,6 @@ import { create, gate, ofType } from "../support/client.ts";
 
 /** A whole program: it needs nothing but `Step` to get durability, questions, budgets and review. */
 const pair = {
-  description: "Two coders side by side",
   models: ["main"],
   async step(step) {
     const endings = await Promise.all(["left", "right"].map((name) => step.child(name, "coder", `You are ${name}`)));

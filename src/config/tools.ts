@@ -1,0 +1,43 @@
+import type { Executor } from "../agent/executor.ts";
+import { Failure } from "../failure.ts";
+import type { McpServerSettings } from "../tools/mcp/servers.ts";
+import type { Secret } from "./models.ts";
+import type { ConfigFile } from "./schema.ts";
+
+/** `cwd` is the folder of baton.yaml. */
+export function mcpSettings(file: ConfigFile, secret: Secret, cwd: string): Record<string, McpServerSettings> {
+  return mapValues(file.mcp_servers, (server, name): McpServerSettings => {
+    const { command, args, url, token_env, timeout_seconds: timeoutSeconds } = server;
+    const setting = `mcp_servers.${name}`;
+    if (command && !url)
+      return {
+        command,
+        args,
+        cwd,
+        timeoutSeconds,
+        env: { ...server.env, ...passed(server.pass_env, setting, secret) },
+      };
+    if (!url || command) throw new Failure("bad_config", `\`${setting}\` needs either a \`command\` or a \`url\`.`);
+    const bearer = token_env && { authorization: `Bearer ${secret(token_env, `${setting}.token_env`)}` };
+    return { url, timeoutSeconds, headers: { ...server.headers, ...bearer } };
+  });
+}
+
+export function executorSettings(file: ConfigFile, secret: Secret): Record<string, Executor> {
+  return mapValues(file.executors, ({ command, env, pass_env }, name) => ({
+    command,
+    env,
+    secrets: passed(pass_env, `executors.${name}`, secret),
+  }));
+}
+
+function passed(variables: string[], setting: string, secret: Secret): Record<string, string> {
+  return Object.fromEntries(variables.map((variable) => [variable, secret(variable, `${setting}.pass_env`)]));
+}
+
+function mapValues<From, To>(
+  record: Record<string, From>,
+  change: (value: From, name: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value, name)]));
+}
