@@ -1925,6 +1925,285 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/artifacts:
+    get:
+      summary: List a session's artifacts
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        agent:
+                          type: string
+                        size:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                          description: In bytes
+                        step:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                          description: When it last changed
+                      required:
+                        - name
+                        - size
+                        - step
+                      additionalProperties: false
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/artifacts/{*}:
+    get:
+      summary: Download an artifact by its name
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+        - schema:
+            type: string
+          in: path
+          name: "*"
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            text/plain:
+              schema:
+                type: string
+        default:
+          description: Default Response
+          content:
+            text/plain:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/agents:
+    get:
+      summary: List the agents, as loaded
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id:
+                          type: string
+                        role:
+                          type: string
+                          enum:
+                            - master
+                            - sub_agent
+                        is_master:
+                          type: boolean
+                        model:
+                          type: string
+                        capabilities:
+                          type: array
+                          items:
+                            type: string
+                        priority:
+                          type: number
+                        execution:
+                          type: object
+                          properties:
+                            allowed_tools:
+                              type: array
+                              items:
+                                type: string
+                            blocked_tools:
+                              type: array
+                              items:
+                                type: string
+                            max_execution_time_sec:
+                              type: number
+                            max_retries:
+                              type: integer
+                              minimum: -9007199254740991
+                              maximum: 9007199254740991
+                            executor:
+                              type: string
+                          required:
+                            - allowed_tools
+                            - blocked_tools
+                            - max_execution_time_sec
+                            - max_retries
+                          additionalProperties: false
+                        scratchpad:
+                          type: object
+                          properties:
+                            enabled:
+                              type: boolean
+                            max_chars:
+                              type: integer
+                              minimum: -9007199254740991
+                              maximum: 9007199254740991
+                          required:
+                            - enabled
+                            - max_chars
+                          additionalProperties: false
+                        global_memory:
+                          type: boolean
+                        can_request_clarification:
+                          type: boolean
+                        metadata:
+                          type: object
+                          propertyNames:
+                            type: string
+                          additionalProperties:
+                            type: string
+                      required:
+                        - id
+                        - role
+                        - is_master
+                        - model
+                        - capabilities
+                        - priority
+                        - execution
+                        - scratchpad
+                        - global_memory
+                        - can_request_clarification
+                        - metadata
+                      additionalProperties: false
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/memories:
+    get:
+      summary: List what agents have saved for this key
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w+$
+          in: query
+          name: after
+          required: false
+        - schema:
+            default: 50
+            type: integer
+            minimum: 1
+            maximum: 200
+          in: query
+          name: limit
+          required: false
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id:
+                          type: string
+                        agent:
+                          type: string
+                        text:
+                          type: string
+                        created_at:
+                          type: string
+                          format: date-time
+                          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+                      required:
+                        - id
+                        - agent
+                        - text
+                        - created_at
+                      additionalProperties: false
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/memories/{id}:
+    delete:
+      summary: Forget a memory
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w+$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  id:
+                    type: string
+                  deleted:
+                    type: boolean
+                required:
+                  - id
+                  - deleted
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
   /v1/kill-switch:
     get:
       summary: Read the kill switch

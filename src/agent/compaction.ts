@@ -29,6 +29,11 @@ export async function withFittedHistory<T>(
   let messages = context.messages();
   if (context.tokens(messages) > context.window * FULL && (await context.compact())) messages = context.messages();
 
+  if (context.tokens(messages) > context.window) {
+    const message = `Even compacted, the prompt is larger than the model's window of ${context.window} tokens.`;
+    step.record({ kind: "event", event: { type: "notice", code: "context_full", message } }, "context");
+  }
+
   for (;;) {
     try {
       return await send(messages);
@@ -40,7 +45,7 @@ export async function withFittedHistory<T>(
       context = new Context(agent, kit, step, window, window);
       if (!(await context.compact(sent))) {
         const cure =
-          "Compaction frees nothing more. Shorten the task or AGENTS.md, or use a model with a larger window.";
+          "Compaction frees nothing more. Your own messages are kept whole: replace a long one (edit it in a chat, or fork from before it), shorten AGENTS.md, or use a model with a larger window.";
         throw new Failure(error.code, `${error.message} ${cure}`);
       }
       messages = context.messages();
@@ -101,8 +106,8 @@ class Context {
     return {
       pruned: compactions.at(-1)?.through ?? 0,
       summary: summarised && { through: summarised.through, text: summarised.summary ?? "" },
-      // At about four characters to a token, one result takes at most a quarter of the window.
-      maxOutputChars: this.window,
+      // At about four characters to a token, one turn's results take at most three tenths of the window.
+      maxOutputChars: this.window * 1.2,
     };
   }
 

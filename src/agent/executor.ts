@@ -1,3 +1,4 @@
+import { NO_USAGE } from "../sessions/budget.ts";
 import { type Stored, textOf } from "../sessions/entries.ts";
 import type { EffectScope, Outcome, Step } from "../sessions/program.ts";
 import { tail } from "../text.ts";
@@ -57,10 +58,15 @@ export async function runExecutor(file: AgentFile, executor: Executor, kit: Kit,
     },
   };
   const call = { id: `run_${step.turn}`, name: "executor", arguments: JSON.stringify({ command }) };
-  step.record(
-    { kind: "event", event: { type: "tool_call", call_id: call.id, tool_name: call.name, args: { command } } },
-    "run",
-  );
+  // As a turn with one call, the run is announced and summarised like any other step.
+  await step.reply(async () => ({
+    model: call.name,
+    reasoning: "",
+    text: "",
+    textKind: "thought",
+    calls: [call],
+    usage: NO_USAGE,
+  }));
   const result = await runCall(call, plan, "run", kit, step);
   if (!result) return { kind: "wait" };
 

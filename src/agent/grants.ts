@@ -9,6 +9,8 @@ const COMMANDS: Record<string, string[]> = {
 };
 const WHOLE_TOOLS = ["bash", "scratchpad", "delegate", "ask_user", "task_done", "read_output"];
 
+export const BUILT_IN_NAMES = [...Object.keys(COMMANDS), ...WHOLE_TOOLS];
+
 const EDITS = ["file_editor:str_replace", "file_editor:insert"];
 const WRITES = [...EDITS, "file_editor:create", "file_editor:delete", "git_tool:add", "git_tool:restore"];
 

@@ -6,6 +6,8 @@ import { askUser } from "../tools/ask-user.ts";
 
 /** Output this short costs no more than the note that would replace it. */
 const NEVER_PRUNED_CHARS = 200;
+/** Enough for both ends, and for the line that says how to read the rest. */
+const MIN_OUTPUT_CHARS = 400;
 
 /** How much of a run's log the model sees in full. Positions count the run's entries. */
 export interface Cut {
@@ -13,7 +15,7 @@ export interface Cut {
   pruned: number;
   /** Turns before `through` are replaced by `text`. */
   summary?: { through: number; text: string };
-  /** The most that one tool result may take. */
+  /** The most that the results of one turn may take together. */
   maxOutputChars: number;
 }
 
@@ -45,7 +47,8 @@ export function messagesOf(entries: readonly Stored[], from: number, cut: Cut, p
       const slot = results.get(entry.callId);
       const old = from + offset < cut.pruned && entry.output.length > NEVER_PRUNED_CHARS;
       if (slot && entry.tool === askUser.name) slot.content = entry.output;
-      else if (slot) slot.content = old ? pruned : clip(entry.output, cut.maxOutputChars);
+      else if (slot)
+        slot.content = old ? pruned : clip(entry.output, Math.max(MIN_OUTPUT_CHARS, cut.maxOutputChars / results.size));
     }
   }
   return messages;

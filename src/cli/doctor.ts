@@ -4,18 +4,15 @@ import { createLogger } from "../app.ts";
 import { type Config, type Flags, loadConfig } from "../config/config.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { newId } from "../ids.ts";
-import { Gateway } from "../models/gateway.ts";
 import { Prompts } from "../prompts.ts";
 import { openDatabase } from "../storage/open.ts";
 import { openRedis } from "../storage/redis.ts";
 import { openWorkspaces } from "../workspace/registry.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { describe, NO_SANDBOX } from "./banner.ts";
+import { type Finding, probeModels } from "./probe.ts";
 
-const PROBE_TIMEOUT_MS = 120_000;
 const MARKS = { ok: "✓", warning: "!", error: "✗" };
-
-type Finding = [level: keyof typeof MARKS, text: string];
 
 /** Tries each thing that Baton depends on. The exit code is 1 if any of them would stop it from working. */
 export async function doctor(flags: Flags): Promise<void> {
@@ -86,30 +83,5 @@ const CHECKS: Record<string, (config: Config) => Promise<Finding[]>> = {
     return [connected ? ["ok", where] : ["error", `${where} cannot be reached. Start it, or correct BATON_REDIS_URL.`]];
   },
 
-  async model(config) {
-    const prompts = new Prompts(config.promptsDir);
-    const gateway = new Gateway(config.gateway, createLogger("silent"), prompts);
-    const { name, provider, contextWindow, price } = gateway.model("main");
-    const parameters = { type: "object", properties: { word: { type: "string" } }, required: ["word"] };
-    const { calls, usage } = await gateway.complete({
-      model: "main",
-      purpose: "doctor",
-      messages: [{ role: "user", content: prompts.render("doctor/probe") }],
-      tools: [{ name: "echo", description: prompts.render("doctor/echo"), parameters }],
-      attempts: 1,
-      signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
-    });
-    const findings: Finding[] = calls.some((call) => call.name === "echo" && !call.defect)
-      ? [["ok", `${name} at ${new URL(provider.baseUrl).host} streams and calls tools`]]
-      : [
-          [
-            "error",
-            `${name} streams, but did not call the tool it was told to. Choose a model with tool calling, and turn that on in its server.`,
-          ],
-        ];
-    if (usage.estimated) findings.push(["warning", "it reports no usage, so tokens will be estimated"]);
-    if (!contextWindow) findings.push(["warning", "set models.main.context_window, so that Baton compacts in time"]);
-    if (!price) findings.push(["warning", "set models.main.price to see costs and to cap them"]);
-    return findings;
-  },
+  model: probeModels,
 };

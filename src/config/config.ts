@@ -14,7 +14,7 @@ import type { WorkspaceConfig } from "../workspace/registry.ts";
 import { readDocument } from "./document.ts";
 import { gatewaySettings, type Secret } from "./models.ts";
 import { type ConfigFile, type Environment, environmentSchema, fileSchema, workspaceSchema } from "./schema.ts";
-import { executorSettings, mcpSettings } from "./tools.ts";
+import { executorSettings, mcpSettings, permissionRules } from "./tools.ts";
 
 export const DEFAULT_WORKSPACE = "default";
 /** The name of the key in BATON_API_KEY. */
@@ -79,7 +79,7 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
   const { value: file, warnings } =
     env.BATON_CONFIG || existsSync(path)
       ? readDocument(path, fileSchema)
-      : { value: fileSchema.parse({}), warnings: [] };
+      : { value: fileSchema.parse({}), warnings: [] as string[] };
 
   const place = (variable?: string, setting?: string): string | undefined =>
     variable ? locate(cwd, variable) : setting && locate(dirname(path), setting);
@@ -106,6 +106,9 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
     }
     if (!where && name !== DEFAULT_WORKSPACE)
       throw new Failure("bad_config", `${path}: \`workspaces.${name}\` needs a \`path\` or a \`url\`.`);
+    const unread = where && resolve(where, "baton.yaml");
+    if (unread && unread !== path && existsSync(unread))
+      warnings.push(`${unread} is not read. To use it, pass it with --config.`);
     workspaces[name] = {
       ...rest,
       path: where,
@@ -135,7 +138,7 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
     corsOrigins: file.cors_origins,
     gateway: gatewaySettings(file, env, secret),
     workspaces,
-    permissions: file.permissions,
+    permissions: permissionRules(file),
     mcpServers: mcpSettings(file, secret, dirname(path)),
     executors: executorSettings(file, secret),
     sessions: {
@@ -160,7 +163,9 @@ function readEnvironment(variables: NodeJS.ProcessEnv): Environment {
   if (parsed.success) return parsed.data;
   throw new Failure(
     "bad_config",
-    parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("\n"),
+    parsed.error.issues
+      .map(({ path, message }) => `${path[0] === "BATON_PORT" ? "--port or " : ""}${path.join(".")}: ${message}`)
+      .join("\n"),
   );
 }
 

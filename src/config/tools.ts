@@ -1,6 +1,9 @@
 import type { Executor } from "../agent/executor.ts";
+import { BUILT_IN_NAMES } from "../agent/grants.ts";
 import { Failure } from "../failure.ts";
 import type { McpServerSettings } from "../tools/mcp/servers.ts";
+import type { PermissionRule } from "../tools/permissions.ts";
+import { matches } from "../tools/wildcards.ts";
 import type { Secret } from "./models.ts";
 import type { ConfigFile } from "./schema.ts";
 
@@ -29,6 +32,21 @@ export function executorSettings(file: ConfigFile, secret: Secret): Record<strin
     env,
     secrets: passed(pass_env, `executors.${name}`, secret),
   }));
+}
+
+/** A rule that names no tool would protect nothing, so it is an error. */
+export function permissionRules({ permissions, mcp_servers }: ConfigFile): PermissionRule[] {
+  const known = [...BUILT_IN_NAMES, "executor"];
+  return permissions.map((rule, index) => {
+    const tool = rule.tool.trim().toLowerCase();
+    if (known.some((name) => matches(tool, name))) return { ...rule, tool };
+    if (/__|\*/.test(tool) && Object.keys(mcp_servers).length > 0) return rule;
+    const names = `${known.join(", ")} or an MCP tool's SERVER__TOOL`;
+    throw new Failure(
+      "bad_config",
+      `\`permissions.${index}.tool\` is \`${rule.tool}\`, which is no tool. Use ${names}.`,
+    );
+  });
 }
 
 function passed(variables: string[], setting: string, secret: Secret): Record<string, string> {

@@ -33,7 +33,10 @@ export async function decideTyped(
       answer = { ...answer, landed: await approve(services, lease, id, { apply: decision === "apply" }) };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      return { text: `The approval did not go through.\n\n${fenced(error.message)}`, step: false };
+      return {
+        text: `The approval did not go through.\n\n${fenced(error.message)}\n\nFrom this chat you can fix the cause and approve again, or reply to send the agent back to work.`,
+        step: false,
+      };
     }
   }
   return { text: outcomeOf(kind, answer), step: true };

@@ -1,11 +1,12 @@
 import { Failure } from "../failure.ts";
+import { textOf } from "../sessions/entries.ts";
 import { notice } from "../sessions/events.ts";
 import { fork } from "../sessions/fork.ts";
 import type { Lease } from "../sessions/lease.ts";
 import { type Caller, type Sessions, scopeOf } from "../sessions/sessions.ts";
 import { decideTyped } from "./chat-decisions.ts";
 import { closingWords } from "./chat-text.ts";
-import type { Command } from "./command.ts";
+import { type Command, type Intent, intentOf } from "./command.ts";
 import type { Dialect, Opened } from "./dialect.ts";
 import { chatReplyAfter, latestChatReply, replyById, type StoredReply } from "./replies.ts";
 import { openNamed } from "./step-dialect.ts";
@@ -49,11 +50,32 @@ async function openAt(sessions: Sessions, marked: StoredReply, command: Command,
     const opened = withDecision(sessions, lease, reply, command);
     const later = opened.decide ? undefined : await chatReplyAfter(database, marked);
     if (!later) return opened;
+    const latest = await latestChatReply(database, marked.sessionId);
+    const intent = failed(later) && latest && failed(latest) ? retried(lease, later, command) : undefined;
+    if (intent) return { ...opened, intent };
     // The user regenerated or edited: go back to how things stood before the message that they replaced.
     await sessions.release(lease);
     const forked = await fork(sessions.leases, database, lease.row, caller.name, { version: later.fromVersion });
     return { lease: forked.lease, created: false, fromSeq: forked.noticesAfter };
   });
+}
+
+function failed({ ending, stopped }: StoredReply): boolean {
+  return ending ? ending.error !== undefined : !stopped;
+}
+
+/**
+ * Frontends drop a reply that failed and send its message again, perhaps with more after it. That is no edit, so the
+ * session goes on, with only what it has not heard. Undefined if the message did change.
+ */
+function retried({ log }: Lease, since: StoredReply, { transcript }: Command): Intent | undefined {
+  const heard = log.entries.flatMap((entry) =>
+    entry.kind === "input" && entry.from === "user" && (entry.seq ?? 0) > since.fromSeq ? [textOf(entry.content)] : [],
+  );
+  const sent = transcript.latest.map(textOf);
+  if (!heard.every((text) => sent.join("\n\n").includes(text))) return undefined;
+  const fresh = transcript.latest.filter((content) => !heard.some((text) => text.includes(textOf(content))));
+  return heard.length > 0 && fresh.length === sent.length ? undefined : intentOf(fresh);
 }
 
 function withDecision(sessions: Sessions, lease: Lease, reply: StoredReply | undefined, { intent }: Command): Opened {

@@ -1,3 +1,4 @@
+import type { Failure } from "../failure.ts";
 import { listed } from "../sessions/checkout.ts";
 import type { Lease } from "../sessions/lease.ts";
 import type { HumanRequest } from "../sessions/requests.ts";
@@ -21,9 +22,12 @@ export async function closingWords(
   { services }: Sessions,
   lease: Lease,
   spoke: boolean,
+  failure?: Failure,
 ): Promise<{ text: string; shown: string | null }> {
   const session = lease.view();
   const { pending } = session;
+  if (failure && !pending)
+    return { text: `The step failed.\n\n${fenced(failure.message)}\n\nType \`continue\` to try again.`, shown: null };
   if (!pending) return { text: statusWords(session, spoke), shown: null };
   const text =
     pending.kind === "review" ? reviewWords(await reviewOf(services, lease.row), session.id) : requestWords(pending);

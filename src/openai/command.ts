@@ -59,12 +59,12 @@ export function commandOf(body: CompletionRequest, headers: CompletionHeaders): 
   };
 }
 
-/** A frontend may send several user messages in a row. The last says what is meant; the others are kept with it. */
-function intentOf(latest: Content[]): Intent {
+/** A frontend may send several user messages in a row, and all are kept, unless the last is a decision. */
+export function intentOf(latest: Content[]): Intent {
   const intents = latest.map(intentOfOne);
   const last = intents.at(-1) ?? { kind: "continue" };
-  if (last.kind !== "message") return last;
-  return { kind: "message", content: joined(intents.flatMap((it) => (it.kind === "message" ? [it.content] : []))) };
+  const messages = intents.flatMap((intent) => (intent.kind === "message" ? [intent.content] : []));
+  return last.kind === "decision" || messages.length === 0 ? last : { kind: "message", content: joined(messages) };
 }
 
 function intentOfOne(content: Content): Intent {

@@ -56,9 +56,8 @@ export async function collectCompletion(
     left,
   );
   // Clients repeat a request that failed. After progress that would run more steps, so the session tells of it instead.
-  if (error && !advanced) throw new Failure(error.code, error.message, { session });
-  if (error && chat)
-    presenter.say(`The last step failed: ${error.message}\n\nType \`continue\` to try again.`).forEach(keep);
+  const escalated = chat && session?.pending;
+  if (error && !advanced && !escalated) throw new Failure(error.code, error.message, { session });
   return {
     id: `chatcmpl-${exchange.id}`,
     object: "chat.completion",

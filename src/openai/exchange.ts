@@ -48,7 +48,8 @@ export async function openExchange(sessions: Sessions, command: Command, caller:
 async function accept(sessions: Sessions, opened: Opened, command: Command, caller: Caller): Promise<Start> {
   const { services } = sessions;
   const { lease, created, decide } = opened;
-  const { intent, expectedStep, idempotency, chat } = command;
+  const { expectedStep, idempotency, chat } = command;
+  const intent = opened.intent ?? command.intent;
   if (expectedStep !== undefined && expectedStep !== lease.state.step) {
     const message = `The session has completed ${lease.state.step} steps, not ${expectedStep}. Nothing was run.`;
     throw new Failure("step_mismatch", message, {
@@ -166,13 +167,13 @@ async function run(
 
     if (command.chat) await lease.stored();
     const dialect = command.chat ? chatDialect : stepDialect;
-    const closing = await dialect.close(sessions, lease, spoke || decided !== undefined);
+    const closing = await dialect.close(sessions, lease, spoke || decided !== undefined, failure);
     const ending: ReplyEnding = {
       toSeq: lease.row.lastSeq,
       session: lease.view(),
       usage: usageSince(before, lease),
       closing: [decided?.text, closing.text].filter(Boolean).join("\n\n"),
-      shown: left.aborted || failure ? null : closing.shown,
+      shown: left.aborted ? null : closing.shown,
       error: failure && { code: failure.code, message: failure.message },
     };
     const advanced = lease.state.step > start.fromStep;
@@ -181,7 +182,7 @@ async function run(
       lease.attach((sql) => endReply(sql, start.id, ending, failure !== undefined && !advanced));
     }
     await sessions.release(lease);
-    if (!failure) audience.say(closing.text);
+    audience.say(closing.text);
     return { ...ending, advanced };
   } finally {
     left.removeEventListener("abort", stop);

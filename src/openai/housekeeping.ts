@@ -33,7 +33,7 @@ const PROMPTS: { chore: Chore; in: "system" | "user"; opens: RegExp; has?: strin
   { chore: "summary", in: "user", opens: /^Create a comprehensive summary of this conversation that captures/i },
   // aichat
   { chore: "text", in: "system", opens: /^Create a concise, 3-6 word title/i },
-  { chore: "summary", in: "user", opens: /^Summarize the discussion briefly/i },
+  { chore: "summary", in: "user", opens: /^Summarize the discussion briefly(?: in \d+ words|\.?\s*$)/i },
   // LobeChat
   { chore: "text", in: "system", opens: /^You are a professional conversation summarizer/i },
   { chore: "text", in: "system", opens: /^你是一名擅长会话的助理/ },

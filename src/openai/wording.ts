@@ -23,7 +23,7 @@ export function lineOf(event: SessionEvent): string {
     case "tool_call":
       return `→ ${callLine(event)}`;
     case "tool_result":
-      return resultLine(event, event.tool_name === "bash" ? "The command" : code(event.tool_name));
+      return resultLine(event, FINISHED[event.tool_name] ?? `${code(event.tool_name)} finished`);
     case "lakeview_summary":
       return `${event.tags} **${event.task}**${event.details ? `: ${event.details}` : ""}`.trim();
     case "review_request":
@@ -41,6 +41,13 @@ export function lineOf(event: SessionEvent): string {
       return `◆ ${event.message}`;
   }
 }
+
+/** Names a result whose call was shown in an earlier reply. */
+const FINISHED: Record<string, string> = {
+  bash: "Ran the command",
+  ask_user: "Read the answer",
+  delegate: "Heard back",
+};
 
 const EDITS: Record<string, string> = {
   view: "Read",

@@ -27,8 +27,10 @@ export interface Spend extends Usage {
   running_ms: number;
 }
 
+export const NO_USAGE: Usage = { prompt_tokens: 0, completion_tokens: 0, cached_tokens: 0, cost_usd: null };
+
 export function noSpend(): Spend {
-  return { prompt_tokens: 0, completion_tokens: 0, cached_tokens: 0, cost_usd: null, llm_calls: 0, running_ms: 0 };
+  return { ...NO_USAGE, llm_calls: 0, running_ms: 0 };
 }
 
 /** Adds one model call to `spend`. */

@@ -4,14 +4,12 @@ import { newId } from "../ids.ts";
 import type { Gateway } from "../models/gateway.ts";
 import type { Complete, ModelRequest, Reply, Usage } from "../models/types.ts";
 import { traced, traceHeaders } from "../telemetry/tracing.ts";
-import { overdrawnByCalls } from "./budget.ts";
+import { NO_USAGE, overdrawnByCalls } from "./budget.ts";
 import type { Entry, Origin } from "./entries.ts";
 import { notice } from "./events.ts";
 import type { Lease } from "./lease.ts";
 import type { Services } from "./services.ts";
 import type { State } from "./state.ts";
-
-const NOTHING: Usage = { prompt_tokens: 0, completion_tokens: 0, cached_tokens: 0, cost_usd: null };
 
 /** Model calls on the session's budget: each is reserved in the log before it is made, and settled after. */
 export function budgeted({ gateway }: Services, lease: Lease, origin: Origin, stop = lease.signal): Complete {
@@ -37,7 +35,14 @@ export function budgeted({ gateway }: Services, lease: Lease, origin: Origin, st
       return reply;
     } catch (error) {
       const usage = signal.aborted ? lost(estimate) : usageOf(error);
-      lease.add({ kind: "call_settled", ...call, usage, ms: Date.now() - started, error: messageOf(error) });
+      lease.add({
+        kind: "call_settled",
+        ...call,
+        usage,
+        ms: Date.now() - started,
+        error: messageOf(error),
+        ...(stop.aborted && { stopped: true }),
+      });
       throw error;
     }
   };
@@ -81,5 +86,5 @@ function lost(estimate: Usage): Usage {
 
 function usageOf(error: unknown): Usage {
   const usage = error instanceof Failure ? error.details.usage : undefined;
-  return typeof usage === "object" ? { ...NOTHING, ...usage } : NOTHING;
+  return typeof usage === "object" ? { ...NO_USAGE, ...usage } : NO_USAGE;
 }

@@ -52,7 +52,16 @@ export type Body =
   /** Words for a run: the user's, Baton's own, or an earlier assistant message that came with the first request. */
   | { kind: "input"; from: "user" | "baton" | "assistant"; content: Content; quiet?: true }
   | { kind: "call_reserved"; call: string; purpose: string; estimate: Usage }
-  | { kind: "call_settled"; call: string; purpose: string; model?: string; usage: Usage; ms?: number; error?: string }
+  | {
+      kind: "call_settled";
+      call: string;
+      purpose: string;
+      model?: string;
+      usage: Usage;
+      ms?: number;
+      error?: string;
+      stopped?: true;
+    }
   | { kind: "turn"; turn: Turn }
   | { kind: "tool_started" }
   | ({ kind: "tool_result"; callId: string; tool: string; outputId?: string; tree?: string } & ToolResult)

@@ -43,7 +43,7 @@ export async function fork(
   const open = [...requests];
   lease.add(...withdrawal(open));
   for (const { request, ...origin } of open) {
-    const { id: _, ...again } = request;
+    const { id: _, expires_at: __, ...again } = request;
     lease.add(asking(again, origin));
   }
   if (checkout) lease.add({ kind: "checkout", checkout: { ...checkout, id: uidOf(lease.row), generation: 0 } });

@@ -22,8 +22,10 @@ export interface NewSession {
 /** The first entries of a session. Throws if it could not run as asked. */
 export function opening(services: Services, { program, workspace, brief, history, budget }: NewSession): Entry[] {
   workspaceNamed(services, workspace);
-  for (const alias of programNamed(services, program).models) {
-    const { name, price } = services.gateway.model(alias);
+  const aliases = new Set(programNamed(services, program).models);
+  for (const alias of aliases) {
+    const { name, price, fallback } = services.gateway.model(alias);
+    if (fallback) aliases.add(fallback);
     if (price || budget.max_cost_usd === undefined) continue;
     throw new Failure(
       "model_has_no_price",

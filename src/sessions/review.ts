@@ -30,6 +30,7 @@ export async function submit(services: Services, lease: Lease, step: Step, outco
   if (!checkout || !hasChanges(lease.state)) {
     return outcome.kind === "done" ? { outcome, entries: [] } : sendBack(prompts.render("session/nothing-to-review"));
   }
+  if (outcome.kind === "done" && (await onlyLeftovers(services, lease, checkout))) return { outcome, entries: [] };
   if (outcome.kind === "review" && Object.keys(children).length > 0) {
     return sendBack(prompts.render("session/children-at-work"));
   }
@@ -46,6 +47,15 @@ export async function submit(services: Services, lease: Lease, step: Step, outco
     check?.ok === false ? `Review the changes. \`${check.command}\` fails on them.` : "Review the changes.";
   const review = { message: prefixed(message, settings.review.commitPrefix), ...receiptsOf(lease.log.entries) };
   return { outcome, entries: [asking({ kind: "review", prompt, ...review })] };
+}
+
+/** Whether the draft is only files that the last approval withheld, which the user has seen and did not name. */
+async function onlyLeftovers(services: Services, { log, state }: Lease, checkout: Checkout): Promise<boolean> {
+  const last = log.entries.findLast(
+    (entry) => (entry.kind === "tool_result" && entry.tree) || (entry.kind === "answered" && entry.of === "review"),
+  );
+  if (last?.kind !== "answered" || !last.answer.landed) return false;
+  return (await workspaceNamed(services, state.workspace).changes(checkout)).files.every((file) => file.withheld);
 }
 
 function sendBack(content: string): Submission {

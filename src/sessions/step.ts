@@ -154,7 +154,8 @@ export class RunStep implements Step {
   ask(key: string, request: NewRequest): Answer | undefined {
     const asked = this.#lease.log.find("asked", this.#path, this.#inTurn(key));
     if (asked) return this.#lease.log.answerTo(asked.request.id)?.answer;
-    const seconds = this.#stage.services.settings.requestTimeoutSeconds;
+    const mayExpire = request.kind === "question" || request.kind === "permission";
+    const seconds = mayExpire ? this.#stage.services.settings.requestTimeoutSeconds : undefined;
     const deadline = seconds === undefined ? {} : { expires_at: new Date(Date.now() + seconds * 1000).toISOString() };
     this.#lease.add(asking({ ...deadline, ...request }, { ...this.#origin, key: this.#inTurn(key) }));
     return undefined;

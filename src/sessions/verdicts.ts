@@ -31,14 +31,16 @@ export function openReview({ requests, checkout }: State): OpenReview | undefine
 function expectReview(state: State, id: string | undefined): OpenReview {
   const review = openReview(state);
   if (review && (id === undefined || id === review.request.id)) return review;
-  const now = review ? `The open review is ${review.request.id}: read it, then decide.` : "No review is open.";
+  const now = review
+    ? `The open review is ${review.request.id}: read it, then decide.`
+    : "No review is open. If the session has a draft, tell the agent to submit it.";
   throw new Failure("review_stale", id ? `Review ${id} is not open. ${now}` : now, { param: "review_id" });
 }
 
 /** Lands a review in the user's repository. Approving it again returns the same commit. */
 export async function approve(services: Services, lease: Lease, id: string, options: ApprovalOptions): Promise<Landed> {
   const earlier = lease.log.answerTo(id)?.answer.landed;
-  if (earlier) return earlier;
+  if (earlier && repeatsApproval(lease, id, options)) return earlier;
   const review = expectReview(lease.state, id);
   const { requireVerified, message = review.request.message, ...target } = options;
   if (requireVerified) await expectVerified(services, lease, review, target.paths);
@@ -54,6 +56,14 @@ export async function approve(services: Services, lease: Lease, id: string, opti
   });
 }
 
+/** Asking for other files or another place is no repeat, and must not be told that it succeeded. */
+function repeatsApproval({ log }: Lease, id: string, asked: ApprovalOptions): boolean {
+  const made = log.entries.findLast((entry) => entry.kind === "approving" && entry.approval?.id === id);
+  const targetOf = ({ paths, branch, apply = false }: ApprovalOptions): string =>
+    JSON.stringify([paths?.toSorted(), branch, apply]);
+  return made?.kind === "approving" && targetOf(made.approval ?? {}) === targetOf(asked);
+}
+
 async function expectVerified(services: Services, lease: Lease, review: OpenReview, paths?: string[]): Promise<void> {
   if (!review.request.verified) {
     throw new Failure(
@@ -61,7 +71,15 @@ async function expectVerified(services: Services, lease: Lease, review: OpenRevi
       "The workspace's `check` has not passed on these changes. See the review's `checks`.",
     );
   }
-  const { files } = await workspaceNamed(services, lease.state.workspace).changes(review.checkout);
+  const workspace = workspaceNamed(services, lease.state.workspace);
+  const now = await workspace.refresh(review.checkout);
+  if (now.kind === "refreshed" && now.moved.length > 0 && now.checkout.head !== review.checkout.head) {
+    throw new Failure(
+      "not_verified",
+      "You have committed since the check ran, so the merged result is unchecked. Send the session a message to have it checked again, or drop `require_verified`.",
+    );
+  }
+  const { files } = await workspace.changes(review.checkout);
   const left = files.filter((file) => (paths ? !paths.includes(file.path) : file.withheld)).map(({ path }) => path);
   if (left.length > 0) {
     throw new Failure(
@@ -98,7 +116,12 @@ export async function land(services: Services, lease: Lease, approval: Approval)
 
   const landed = { commit: result.commit, branch: result.branch };
   const draft = result.checkout.tree !== result.checkout.base;
-  const content = services.prompts.render("session/approved", { ...landed, paths: listed(result.paths), draft });
+  const content = services.prompts.render("session/approved", {
+    ...landed,
+    paths: listed(result.paths),
+    draft,
+    aside: approval.branch !== undefined,
+  });
   lease.add(answered(review, { decision: "approve", landed }), { kind: "input", from: "baton", content, quiet: true });
   return landed;
 }

@@ -30,7 +30,7 @@ export class Metrics {
     } else if (entry.kind === "call_settled") {
       const { purpose, usage, ms, error } = entry;
       this.#calls.inc({ purpose });
-      if (error !== undefined) this.#upstreamFailures.inc({ purpose });
+      if (error !== undefined && !entry.stopped) this.#upstreamFailures.inc({ purpose });
       if (ms !== undefined) this.#callSeconds.observe(ms / 1000);
       for (const kind of ["prompt", "completion", "cached"] as const)
         this.#tokens.inc({ kind }, usage[`${kind}_tokens`]);

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { SCRATCHPAD } from "../workspace/directory.ts";
 import type { Action } from "../workspace/types.ts";
-import { editScratchpad, SCRATCHPAD } from "./scratchpad.ts";
+import { editScratchpad } from "./scratchpad.ts";
 import { acting, defineTool } from "./tool.ts";
 
 const args = z.object({

@@ -2,11 +2,10 @@ import { z } from "zod";
 import { artifactsIn } from "../sessions/artifacts.ts";
 import type { Stored, ToolResult } from "../sessions/entries.ts";
 import { tail } from "../text.ts";
+import { SCRATCHPAD } from "../workspace/directory.ts";
 import { TextFile } from "../workspace/text-file.ts";
 import type { Action } from "../workspace/types.ts";
 import { defineTool, type Plan } from "./tool.ts";
-
-export const SCRATCHPAD = "scratchpad.md";
 
 /** An agent's own notes, as its file sets them up. */
 export interface Pad {

@@ -1,6 +1,6 @@
 import type { Tool } from "./tool.ts";
 
-/** A set of tools that may come and go, as an MCP server's do. Neither method throws. */
+/** A set of tools that may come and go, as an MCP server's do. They throw only when aborted. */
 export interface Toolbox {
   /** The tools that can be offered now, in a stable order, and what the user should know of those that cannot. */
   list(signal: AbortSignal): Promise<{ tools: Tool[]; warnings: string[] }>;

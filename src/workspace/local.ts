@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { Failure } from "../failure.ts";
 import { act } from "./actions.ts";
 import { approve } from "./approval/approve.ts";
 import { recoverIfInterrupted } from "./approval/landing.ts";
@@ -5,7 +7,7 @@ import { captureBase, refreshBase } from "./base.ts";
 import { describeChanges } from "./changes.ts";
 import type { Site } from "./commands.ts";
 import { homeOf, requireCheckoutId } from "./directory.ts";
-import { removeFolder } from "./disk.ts";
+import { removeFolder, statOf } from "./disk.ts";
 import { readInstructions } from "./instructions.ts";
 import { openRepository } from "./repository.ts";
 import { openShell } from "./shell.ts";
@@ -22,25 +24,30 @@ export async function openWorkspace(settings: WorkspaceSettings): Promise<Worksp
   const site: Site = { settings, store, shell };
   await recoverIfInterrupted(store);
 
+  async function reachable<T>(work: () => Promise<T>): Promise<T> {
+    if (await statOf(join(repository.root, ".git"))) return work();
+    throw new Failure(
+      "workspace_unreachable",
+      `There is no longer a repository at ${repository.root}. Put it back there; the session has lost nothing.`,
+    );
+  }
+  const recovered = <T>(work: () => Promise<T>): Promise<T> => reachable(() => recoverIfInterrupted(store).then(work));
+
   return {
     async info() {
       const { network, check = null } = settings;
       return { path: repository.root, sandbox: shell.sandbox, network, check };
     },
-    instructions: () => readInstructions(repository.root),
+    instructions: () => reachable(() => readInstructions(repository.root)),
     async open(id) {
       requireCheckoutId(id);
-      await recoverIfInterrupted(store);
-      const { base, head } = await captureBase(store);
+      const { base, head } = await recovered(() => captureBase(store));
       return { id, generation: 0, base, head, tree: base };
     },
-    async refresh(checkout) {
-      await recoverIfInterrupted(store);
-      return refreshBase(store, checkout);
-    },
-    act: (checkout, action, live) => act(site, checkout, action, live),
-    changes: (checkout) => describeChanges(site, checkout),
-    approve: (checkout, approval) => approve(site, checkout, approval),
+    refresh: (checkout) => recovered(() => refreshBase(store, checkout)),
+    act: (checkout, action, live) => reachable(() => act(site, checkout, action, live)),
+    changes: (checkout) => reachable(() => describeChanges(site, checkout)),
+    approve: (checkout, approval) => reachable(() => approve(site, checkout, approval)),
     discard: async (id) => removeFolder(homeOf(store, id)),
   };
 }

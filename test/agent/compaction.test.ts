@@ -88,3 +88,13 @@ test("a task that cannot fit fails with the cure, and is not sent again and agai
 
   expect(upstream.requests).toHaveLength(1);
 });
+
+test("a batch of long results is clipped to fit, and not pruned before the model has seen it", async () => {
+  const { baton, upstream } = await reader({ window: 8_000 });
+  upstream.will({ calls: [0, 1, 2].map((from) => ({ name: "bash", args: { command: `seq ${from} 9000` } })) });
+
+  await baton.start(TASK, { max_steps: 2 });
+
+  const results = upstream.steps[1].body.messages.slice(-3).map(({ content }) => content);
+  expect(results).toEqual(Array(3).fill(expect.stringMatching(/9000\n[\s\S]*read_output/)));
+});

@@ -24,3 +24,12 @@ test("doctor reports every fault, and not only the first", async () => {
   expect(stdout).toMatch(/✗ workspace[\s\S]*✓ database[\s\S]*✗ model.*did not call the tool/);
   expect(exitCode).toBe(1);
 });
+
+test("a fallback that answers does not hide a dead model", async () => {
+  const models = { main: { name: "scripted", fallback: "spare" }, spare: { name: "spare" } };
+  const world = await surroundings({ config: { models } });
+  const echo = { calls: [{ name: "echo", args: { word: "baton" } }] };
+  world.upstream.on("doctor", ({ body }) => (body.model === "spare" ? echo : { status: 500, body: "dead" }));
+
+  expect((await runBaton(["doctor"], world)).stdout).toMatch(/✗ model +main: [\s\S]*✓ model +spare: /);
+});

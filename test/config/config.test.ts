@@ -53,7 +53,7 @@ test("a file as people save and type it reads like a clean one", async () => {
   );
 
   const typed = await load(
-    '\ufeffPort: "9"\r\n\r\nSANDBOX: Off\r\nkeys:\r\nowner: me\r\npermissions:\r\n  Tool: bash\r\n  Action: DENY\r\nworkspaces:\r\n  default:\r\n    network: yes\r\n',
+    '\ufeffPort: "9"\r\n\r\nSANDBOX: Off\r\nkeys:\r\nowner: me\r\npermissions:\r\n  Tool: Bash\r\n  Action: DENY\r\nworkspaces:\r\n  default:\r\n    network: yes\r\n',
     {},
     {},
     dir,
@@ -72,6 +72,7 @@ test.each([
   ["models: { main: { name: x, fallback: nope } }", {}, /`nope`, which is not under `models`/],
   ["keys: [{ name: ci, key_env: CI_KEY }]", {}, /CI_KEY, which is not set/],
   ["keys: [{ name: admin, key_env: K }]", { K: "k" }, /shares its name or value/],
+  ["permissions: [{ tool: shell, action: deny }]", {}, /`shell`, which is no tool/],
   ["workspaces: { other: {} }", {}, /needs a `path`/],
   [Buffer.from("\ufeffport: 9", "utf16le"), {}, /not UTF-8/],
   ["", { BATON_PORT: "http" }, /BATON_PORT: expected a number/],

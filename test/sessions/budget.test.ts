@@ -42,3 +42,10 @@ test("the human may name the new limit, or refuse and so cancel", async () => {
   expect(again.step).toBe(4);
   expect((await baton.answer(again, { decision: "reject" })).body.status).toBe("cancelled");
 });
+
+test("a cost cap is refused when a fallback has no price", async () => {
+  const config = { models: { main: { ...models.main, fallback: "spare" }, spare: { name: "free" } } };
+  const { baton } = await startBaton({ config });
+
+  await expect(baton.start("Go", { budget: { max_cost_usd: 1 } })).rejects.toThrow("models.spare.price");
+});

@@ -1,4 +1,4 @@
-import { chmod } from "node:fs/promises";
+import { chmod, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startBaton } from "../support/baton.ts";
@@ -156,4 +156,44 @@ test("a conflict or a failing hook leaves the review open, and a rewriting hook 
   expect((await baton.review(reopened)).diff).toContain("+Tidy");
   await baton.approve(reopened);
   expect(await repo.log()).toEqual(["[AI] Done.", "Initial commit"]);
+});
+
+test("approving other files under a used review id is stale, and what was withheld opens no further review", async () => {
+  const { baton, upstream } = await startBaton();
+  upstream.willCall("bash", { command: "touch fix .env" }).on("step", { text: "Done." });
+  const session = await baton.runUntilPaused("Fix");
+  await baton.approve(session);
+
+  expect((await baton.approve(session, { paths: [".env"] })).body.error.code).toBe("review_stale");
+  expect((await baton.resume(session, "Why?")).status).toBe("completed");
+});
+
+test("require_verified refuses a merge with commits that the check never saw", async () => {
+  const { baton, upstream, repo } = await startBaton({ config: checked });
+  upstream.willCall("file_editor", create("a.txt", "good")).on("step", { text: "Done." });
+  const session = await baton.runUntilPaused("Write it");
+  await repo.write("README.md", "Newer\n");
+  await repo.git("commit", "-am", "Newer");
+
+  expect((await baton.approve(session, { require_verified: true })).body.error.code).toBe("not_verified");
+  expect((await baton.approve(await baton.resume(session, "Check again"), { require_verified: true })).status).toBe(
+    200,
+  );
+});
+
+test("a repository that has gone is named, and nothing is lost when it returns", async () => {
+  const { baton, upstream, repo } = await startBaton();
+  upstream.willCall("file_editor", create("a")).willSay("Done.");
+  const session = await baton.runUntilPaused("Add");
+
+  await rename(repo.path, `${repo.path}.moved`);
+  const refused = await baton.approve(session);
+  await rename(`${repo.path}.moved`, repo.path);
+
+  expect(refused.body.error).toMatchObject({
+    code: "workspace_unreachable",
+    message: expect.stringContaining(repo.path),
+  });
+  await baton.approve(session);
+  expect(await repo.log()).toHaveLength(2);
 });
