@@ -1,0 +1,68 @@
+import { expect } from "vitest";
+import type { SessionView } from "../../../src/sessions/view.ts";
+import { type Client, user } from "../../support/client.ts";
+import type { Fleet, Story } from "./fleet.ts";
+import { taskFor } from "./scribe.ts";
+
+/** A way to use Baton. It takes a new session to its review, whatever dies meanwhile. */
+export type Shape = (fleet: Fleet, story: Story) => Promise<unknown>;
+
+export const SHAPES: Record<string, Shape> = {
+  keyed: (fleet, story) => open(fleet, story, { max_steps: 100 }),
+
+  async stepped(fleet, story) {
+    let session = await open(fleet, story, { max_steps: 1 });
+    while (session.status === "ready") {
+      const { step } = session;
+      session = await fleet.insist(story, "take a step", (baton) =>
+        complete(baton, story, { expected_step: step }).catch((error) => {
+          if (error.code !== "step_mismatch") throw error;
+          return error.error.session;
+        }),
+      );
+      expect(session.step, `${story.id} takes one step, however often it is asked to`).toBe(step + 1);
+    }
+  },
+
+  async background(fleet, story) {
+    await open(fleet, story, { background: true });
+    // Reading wakes nothing, so the session has to recover by itself.
+    await fleet.insist(story, "reach its review", async (baton) =>
+      ["ready", "running"].includes((await baton.session(story)).status) ? undefined : true,
+    );
+  },
+};
+
+/** Approves the session's review, and returns the commit. */
+export async function approve(fleet: Fleet, story: Story): Promise<string> {
+  const session = await fleet.insist(story, "answer a read", (baton) => baton.session(story));
+  expect(session.pending, JSON.stringify(session)).toMatchObject({ kind: "review" });
+  return fleet.insist(story, "accept an approval", async (baton) => {
+    fleet.approving.set(story.id, baton);
+    const { body } = await baton
+      .approve(session, { message: story.id })
+      .finally(() => fleet.approving.delete(story.id));
+    if (body.error) throw Object.assign(new Error(), body.error);
+    return body.commit;
+  });
+}
+
+function open(fleet: Fleet, story: Story, fields: object) {
+  const file = `${story.id}.txt`;
+  story.files.push(file);
+  const body = { messages: [user(taskFor(file))], ...fields };
+  return fleet.insist(story, "answer its first request", (baton) =>
+    complete(baton, story, body, { "idempotency-key": story.id }),
+  );
+}
+
+async function complete(baton: Client, { id, shown }: Story, fields: object, headers = {}) {
+  const body = { model: "coder", session_id: id, messages: [], ...fields, stream: true };
+  let session: SessionView | undefined;
+  for await (const chunk of await baton.openai.chat.completions.create(body, { headers })) {
+    const event = chunk.choices[0]?.delta.reasoning;
+    if (event?.seq) shown.push(event);
+    session = chunk.session ?? session;
+  }
+  return session;
+}

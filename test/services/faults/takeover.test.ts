@@ -1,0 +1,154 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { willWrite } from "../../support/chat.ts";
+import { gate, ofType, user } from "../../support/client.ts";
+import { tempDir } from "../../support/repo.ts";
+import {
+  bash,
+  gauge,
+  heldCommand,
+  NO_WORKERS,
+  report,
+  SESSION,
+  SHORT_LEASE,
+  startCluster,
+  startEmbedded,
+  untilStatus,
+} from "./cluster.ts";
+import { follow } from "./follower.ts";
+
+const TAKEOVER_SECONDS = 15;
+const go = { session_id: SESSION.id, messages: [user("Go")] };
+
+test.for([
+  ["another replica", "serve"],
+  ["baton worker", "work"],
+] as const)("with the default lease, %s takes over a killed replica's background session in 15 s", async (heir) => {
+  const [name, start] = heir;
+  const cluster = await startCluster();
+  const held = await heldCommand("echo lost >> log.txt");
+  const resumed = gate(bash("echo two >> log.txt"));
+  cluster.upstream.will(bash("echo one >> log.txt")).will(held.answer).will(resumed.answer).willSay("Done.");
+  const [victim, { baton }] = await Promise.all([cluster.serve(), cluster.serve(NO_WORKERS)]);
+  await baton.complete({ ...go, background: true });
+  await held.waitFor();
+  await cluster[start]();
+
+  const killedAt = performance.now();
+  await victim.stop("SIGKILL");
+  await resumed.waitFor();
+  const seconds = (performance.now() - killedAt) / 1000;
+  resumed.open();
+
+  report(`takeover by ${name}: ${seconds.toFixed(1)} s`);
+  expect(seconds).toBeLessThan(TAKEOVER_SECONDS);
+  await untilStatus(baton, "needs_review");
+  expect((await baton.review(SESSION)).diff).toMatch(/@@\n\+one\n\+two\n$/);
+});
+
+test("a replica paused during a model call wakes, tells its client and writes nothing", async () => {
+  const { upstream, postgres, servePair } = await startCluster({ env: SHORT_LEASE });
+  const held = gate({ text: "From the past." });
+  upstream.will(held.answer).willSay("From the present.").willSay("Still here.");
+  const [paused, { baton }] = await servePair();
+  const stale = paused.baton.complete(go);
+  await held.waitFor();
+  const follower = follow(() => baton, SESSION);
+
+  paused.signal("SIGSTOP");
+  held.open();
+  await untilStatus(baton, "ready");
+  expect((await baton.step(SESSION)).content).toBe("From the present.");
+  const before = await everythingStored(postgres);
+  paused.signal("SIGCONT");
+
+  expect(await stale).toMatchObject({ status: 503, body: { error: { code: "lease_lost" } } });
+  expect(await everythingStored(postgres)).toEqual(before);
+  expect((await paused.baton.step(SESSION, "And now?")).content).toBe("Still here.");
+  await follower.expectToHaveSeen(await baton.events(SESSION));
+});
+
+test("a command that outlives its paused replica's lease reaches neither the log nor the checkout", async () => {
+  const { upstream, postgres, serve } = await startCluster({ env: SHORT_LEASE });
+  const held = await heldCommand("echo lost >> log.txt", "echo late >> log.txt");
+  const next = await heldCommand("echo kept >> log.txt");
+  upstream.will(held.answer).will(next.answer).willSay("Done.");
+  const paused = await serve();
+  await paused.baton.complete({ ...go, background: true });
+  await held.waitFor();
+  const { baton } = await serve();
+  const follower = follow(() => baton, SESSION);
+
+  paused.signal("SIGSTOP");
+  await next.waitFor();
+  await held.open();
+  await held.ended();
+  await next.open();
+  await untilStatus(baton, "needs_review");
+  const before = await everythingStored(postgres);
+  paused.signal("SIGCONT");
+  await expect.poll(() => gauge(paused.baton, "running_sessions")).toBe(0);
+
+  expect(await everythingStored(postgres)).toEqual(before);
+  expect((await paused.baton.review(SESSION)).diff).toMatch(/@@\n\+kept\n$/);
+  expect(upstream.steps).toHaveLength(3);
+  await follower.expectToHaveSeen(await baton.events(SESSION));
+});
+
+test.for([
+  ["Postgres", startCluster],
+  ["the embedded database", startEmbedded],
+] as const)("an approval killed between its commit and %s is finished unasked, as one commit", async ([, start]) => {
+  const { upstream, repo, serve } = await start({ env: SHORT_LEASE });
+  willWrite(upstream, "a.txt");
+  const victim = await serve({ PATH: await pathThatKillsAfterCommitting() });
+  const session = await victim.baton.runUntilPaused("Write", { session_id: SESSION.id });
+
+  await expect(victim.baton.approve(session, { message: "Add a" })).rejects.toThrow("fetch failed");
+  const commit = await repo.git("rev-parse", "HEAD");
+  expect(await repo.log()).toEqual(["Add a", "Initial commit"]);
+  const { baton } = await serve();
+
+  await untilStatus(baton, "completed");
+  expect(ofType(await baton.events(SESSION), "review_resolved")).toMatchObject([{ decision: "approve", commit }]);
+  expect(await repo.git("rev-parse", "HEAD")).toBe(commit);
+  expect(await repo.status()).toEqual([]);
+});
+
+test("a half-done approval that a replica cannot reach is finished by one that can", async () => {
+  const { upstream, postgres, repo, serve } = await startCluster({ env: SHORT_LEASE });
+  willWrite(upstream, "a.txt");
+  const [victim, stranger] = await Promise.all([
+    serve({ PATH: await pathThatKillsAfterCommitting() }),
+    serve({ BATON_DATA_DIR: await tempDir() }),
+  ]);
+  const session = await victim.baton.runUntilPaused("Write", { session_id: SESSION.id });
+  await expect(victim.baton.approve(session, { message: "Add a" })).rejects.toThrow("fetch failed");
+
+  await expect.poll(() => postgres.query("select from baton.sessions where lease_until is null")).toHaveLength(1);
+  await stranger.stop("SIGTERM");
+  const { baton } = await serve();
+
+  await untilStatus(baton, "completed");
+  expect(await repo.log()).toEqual(["Add a", "Initial commit"]);
+});
+
+/** A PATH whose `git` kills the Baton that ran it, once it has moved the user's branch. */
+async function pathThatKillsAfterCommitting(): Promise<string> {
+  const bin = await tempDir();
+  const shim = `#!/bin/sh
+    PATH="\${PATH#*:}"
+    case "$*" in *"update-ref -m baton: approve"*) git "$@"; kill -9 $PPID; exit;; esac
+    exec git "$@"`;
+  await writeFile(join(bin, "git"), shim, { mode: 0o755 });
+  return `${bin}:${process.env.PATH}`;
+}
+
+/** Without the lease's own columns, which a worker changes whenever it looks at a session. */
+function everythingStored(postgres) {
+  return Promise.all([
+    postgres.query("select state, version, last_seq, updated_at from baton.sessions"),
+    postgres.query("select * from baton.log order by version"),
+  ]);
+}
