@@ -1083,6 +1083,23 @@ paths:
                           exclusiveMinimum: 0
                       additionalProperties: false
                     - type: "null"
+                input:
+                  description: "On creation: a card's inputs"
+                  anyOf:
+                    - type: object
+                      propertyNames:
+                        type: string
+                      additionalProperties: {}
+                    - type: "null"
+                card:
+                  description: "With the model `card`: the card to run"
+                  anyOf:
+                    - anyOf:
+                        - type: string
+                        - type: object
+                          properties: {}
+                          additionalProperties: {}
+                    - type: "null"
                 reasoning_format:
                   anyOf:
                     - type: string
@@ -1270,14 +1287,14 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Error"
-  /v1/models/{id}:
+  /v1/models/{*}:
     get:
       summary: Get a model
       parameters:
         - schema:
             type: string
           in: path
-          name: id
+          name: "*"
           required: true
       responses:
         "200":
@@ -2198,6 +2215,414 @@ paths:
                   - id
                   - deleted
                 additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/cards:
+    get:
+      summary: List the cards
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id:
+                          type: string
+                          description: What `model` names
+                        name:
+                          type: string
+                        description:
+                          type: string
+                        inputs:
+                          type: object
+                          propertyNames:
+                            type: string
+                          additionalProperties: {}
+                      required:
+                        - id
+                        - name
+                        - inputs
+                      additionalProperties: false
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/cards/validate:
+    post:
+      summary: Validate a card, given as text or as an object
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                card:
+                  anyOf:
+                    - type: string
+                    - type: object
+                      properties: {}
+                      additionalProperties: {}
+              required:
+                - card
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  valid:
+                    type: boolean
+                  errors:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        code:
+                          type: string
+                        message:
+                          type: string
+                        line:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                        level:
+                          type: string
+                        file:
+                          type: string
+                      required:
+                        - code
+                        - message
+                        - line
+                        - level
+                      additionalProperties: false
+                  warnings:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        code:
+                          type: string
+                        message:
+                          type: string
+                        line:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                        level:
+                          type: string
+                        file:
+                          type: string
+                      required:
+                        - code
+                        - message
+                        - line
+                        - level
+                      additionalProperties: false
+                required:
+                  - valid
+                  - errors
+                  - warnings
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/nodes:
+    get:
+      summary: List who can take a card's steps
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id:
+                          type: string
+                        capabilities:
+                          type: array
+                          items:
+                            type: string
+                        priority:
+                          type: number
+                        ready:
+                          type: boolean
+                        current_tasks:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                          description: Card steps that it is taking on this replica
+                        circuit:
+                          type: string
+                          enum:
+                            - closed
+                            - open
+                            - half_open
+                        failures:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                          description: In a row
+                      required:
+                        - id
+                        - capabilities
+                        - priority
+                        - ready
+                        - current_tasks
+                        - circuit
+                        - failures
+                      additionalProperties: false
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/processes:
+    get:
+      summary: List a card's processes, parents first
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id:
+                          type: string
+                        parent_id:
+                          type:
+                            - string
+                            - "null"
+                        children:
+                          type: array
+                          items:
+                            type: string
+                        name:
+                          type: string
+                        depth:
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                        trace_id:
+                          type: string
+                        phase:
+                          type: string
+                          enum:
+                            - escalated
+                            - retry
+                            - critique
+                            - refactoring
+                            - planning
+                            - researching
+                            - executing
+                            - pending
+                            - finalizing
+                            - completed
+                            - failed
+                            - cancelled
+                            - skipped
+                        input:
+                          type: object
+                          propertyNames:
+                            type: string
+                          additionalProperties: {}
+                        variables:
+                          type: object
+                          propertyNames:
+                            type: string
+                          additionalProperties: {}
+                        budget:
+                          type: object
+                          propertyNames:
+                            type: string
+                          additionalProperties:
+                            type: number
+                        spent:
+                          type: object
+                          propertyNames:
+                            type: string
+                          additionalProperties:
+                            type: number
+                          description: With its descendants, under the names of the limits
+                        steps:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              id:
+                                type: string
+                              type:
+                                type: string
+                              phase:
+                                type: string
+                                enum:
+                                  - escalated
+                                  - retry
+                                  - critique
+                                  - refactoring
+                                  - planning
+                                  - researching
+                                  - executing
+                                  - pending
+                                  - finalizing
+                                  - completed
+                                  - failed
+                                  - cancelled
+                                  - skipped
+                              depends_on:
+                                type: array
+                                items:
+                                  type: string
+                              next:
+                                type: array
+                                items:
+                                  type: string
+                              visits:
+                                type: integer
+                                minimum: -9007199254740991
+                                maximum: 9007199254740991
+                              attempts:
+                                type: integer
+                                minimum: -9007199254740991
+                                maximum: 9007199254740991
+                              error:
+                                type: object
+                                properties:
+                                  code:
+                                    type: string
+                                  message:
+                                    type: string
+                                required:
+                                  - code
+                                  - message
+                                additionalProperties: false
+                            required:
+                              - id
+                              - type
+                              - phase
+                              - depends_on
+                              - next
+                              - visits
+                              - attempts
+                            additionalProperties: false
+                        result: {}
+                        error:
+                          type: object
+                          properties:
+                            code:
+                              type: string
+                            message:
+                              type: string
+                          required:
+                            - code
+                            - message
+                          additionalProperties: false
+                      required:
+                        - id
+                        - parent_id
+                        - children
+                        - name
+                        - depth
+                        - trace_id
+                        - phase
+                        - input
+                        - variables
+                        - budget
+                        - spent
+                        - steps
+                        - result
+                      additionalProperties: false
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/signals/{name}:
+    post:
+      summary: Send a signal. Its body is the output of the `wait` that takes it, now
+        or later
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {}
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+        - schema:
+            type: string
+            minLength: 1
+          in: path
+          name: name
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
         default:
           description: Default Response
           content:

@@ -2,12 +2,11 @@ import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { hasZodFastifySchemaValidationErrors } from "fastify-type-provider-zod";
 import { Failure } from "../src/failure.ts";
 import { errorBody, failureFrom, httpStatusOf } from "../src/openai/errors.ts";
-import { MAX_BODY_BYTES } from "./body.ts";
 
 const MAX_LISTED_PROBLEMS = 5;
 
 export function sendError(error: FastifyError | Failure, request: FastifyRequest, reply: FastifyReply): void {
-  const failure = explain(error);
+  const failure = explain(error, request.routeOptions?.bodyLimit);
   if (failure.code === "internal_error") request.log.error({ err: error }, "a request failed unexpectedly");
   const status = httpStatusOf(failure.code);
   const { retry_after_seconds, session } = failure.details;
@@ -17,7 +16,7 @@ export function sendError(error: FastifyError | Failure, request: FastifyRequest
   reply.code(status).send(errorBody(failure));
 }
 
-function explain(error: FastifyError | Failure): Failure {
+function explain(error: FastifyError | Failure, bodyLimit: number): Failure {
   if (error instanceof Failure) return error;
   if (hasZodFastifySchemaValidationErrors(error)) {
     const problems = error.validation.slice(0, MAX_LISTED_PROBLEMS).map(({ instancePath, message }) => ({
@@ -31,7 +30,7 @@ function explain(error: FastifyError | Failure): Failure {
   if (statusCode === 413) {
     return new Failure(
       "body_too_large",
-      `The body is over the limit of ${MAX_BODY_BYTES / 2 ** 20} MiB. Put large files in the repository instead.`,
+      `The body is over the limit of ${bodyLimit / 2 ** 20} MiB. Put large files in the repository instead.`,
     );
   }
   if (statusCode === 415)

@@ -21,14 +21,14 @@ export function modelRoutes(api: Api, programs: Programs): void {
     data: models,
   }));
 
-  const params = z.object({ id: z.string() });
+  const params = z.object({ "*": z.string() });
   api.get(
-    "/models/:id",
+    "/models/*",
     { schema: { summary: "Get a model", params, response: responses(modelSchema) } },
     async (request) => {
-      const model = models.find(({ id }) => id === request.params.id);
+      const model = models.find(({ id }) => id === request.params["*"]);
       if (!model)
-        throw new Failure("model_not_found", `There is no model \`${request.params.id}\`. See GET /v1/models.`);
+        throw new Failure("model_not_found", `There is no model \`${request.params["*"]}\`. See GET /v1/models.`);
       return model;
     },
   );

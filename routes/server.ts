@@ -13,6 +13,7 @@ import type { AgentFile } from "../src/agent/format.ts";
 import type { ApiKey } from "../src/config/config.ts";
 import { Failure } from "../src/failure.ts";
 import { VERSION } from "../src/package.ts";
+import type { Cards } from "../src/process/open.ts";
 import { switchedOff } from "../src/sessions/kill-switch.ts";
 import type { Sessions } from "../src/sessions/sessions.ts";
 import type { Shared } from "../src/storage/shared.ts";
@@ -20,6 +21,7 @@ import { agentRoutes } from "./agents.ts";
 import type { Api } from "./api.ts";
 import { artifactRoutes } from "./artifacts.ts";
 import { MAX_BODY_BYTES, parseBody } from "./body.ts";
+import { cardRoutes } from "./cards.ts";
 import { completionRoutes } from "./completions.ts";
 import { sendError } from "./errors.ts";
 import { eventRoutes } from "./events.ts";
@@ -37,6 +39,7 @@ const MAX_PARAM_CHARS = 400;
 export interface ServerParts {
   sessions: Sessions;
   agents: readonly AgentFile[];
+  cards: Cards;
   shared: Shared;
   keys: readonly ApiKey[];
   corsOrigins: string[];
@@ -91,7 +94,7 @@ export async function buildServer(parts: ServerParts): Promise<Api> {
 
 async function keyedRoutes(
   api: Api,
-  { parts: { sessions, agents, shared, keys, closing } }: { parts: ServerParts },
+  { parts: { sessions, agents, cards, shared, keys, closing } }: { parts: ServerParts },
 ): Promise<void> {
   const authenticate = authenticator(keys);
   const countRequest = rateLimiter(keys, shared);
@@ -111,5 +114,6 @@ async function keyedRoutes(
   reviewRoutes(api, sessions);
   artifactRoutes(api, sessions);
   agentRoutes(api, agents, sessions.services.database);
+  cardRoutes(api, cards, sessions);
   killSwitchRoutes(api, sessions);
 }

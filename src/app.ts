@@ -10,6 +10,7 @@ import { ADMIN, type Config } from "./config/config.ts";
 import { Failure, messageOf } from "./failure.ts";
 import { Gateway } from "./models/gateway.ts";
 import { forgetOldReplies } from "./openai/replies.ts";
+import { openCards } from "./process/open.ts";
 import { Prompts } from "./prompts.ts";
 import type { Programs } from "./sessions/program.ts";
 import { applyRetention } from "./sessions/retention.ts";
@@ -76,10 +77,6 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
   const mcp = new McpServers(config.mcpServers, logger);
   const { permissions, executors } = config;
   const kit = { prompts, gateway, tools: toolbox(builtInTools(database), mcp), permissions, agents, executors };
-  const programs = new Map([
-    ...agents.map((agent) => [agent.id, agentProgram(agent, kit)] as const),
-    ...(extras.programs ?? []),
-  ]);
 
   if (database.embedded) await expireLeases(database);
   const queue = await Queue.open(database, logger);
@@ -88,6 +85,14 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
     : inProcess();
   if (!shared.connected)
     warnings.push("Redis cannot be reached at BATON_REDIS_URL. Baton runs without it, and keeps trying.");
+  const members = agents.filter(({ master }) => !master);
+  const cards = await openCards(config.cards, members, { ...kit, sql: database, shared });
+  warnings.push(...cards.library.warnings);
+  const programs = new Map([
+    ...agents.map((agent) => [agent.id, agentProgram(agent, kit)] as const),
+    ...cards.programs,
+    ...(extras.programs ?? []),
+  ]);
   const stopTracing = config.tracing && (await startTracing(config.tracing.url, config.tracing.service));
   const metrics = new Metrics();
   const sessions = new Sessions({
@@ -117,6 +122,7 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
   const server = await buildServer({
     sessions,
     agents,
+    cards,
     shared,
     keys,
     corsOrigins: config.corsOrigins,

@@ -10,9 +10,10 @@ export async function withinAttempt(
   step: Step,
   work: (step: Step) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const { max_execution_time_sec: seconds, max_retries: allowed } = execution;
+  const { max_execution_time_sec: own, max_retries: allowed } = execution;
+  const seconds = Math.min(own || Infinity, step.brief.timeoutSeconds ?? Infinity);
   const { retries, ms } = attemptSoFar(step.entries);
-  const outcome = seconds === 0 ? await work(step) : await inTime(seconds, ms, step, work);
+  const outcome = seconds === Infinity ? await work(step) : await inTime(seconds, ms, step, work);
   if (outcome.kind !== "fail" || retries >= allowed) return outcome;
 
   const attempts = { reason: outcome.error.message, attempt: retries + 2, attempts: allowed + 1 };

@@ -4,10 +4,10 @@ import type { Outcome, Step } from "../sessions/program.ts";
 import { allOf } from "../sessions/together.ts";
 import { askUser } from "../tools/ask-user.ts";
 import { delegate } from "../tools/delegate.ts";
+import { runCall } from "../tools/run.ts";
 import type { Plan } from "../tools/tool.ts";
 import type { Definition, Kit } from "./definition.ts";
 import { grantedCommands } from "./grants.ts";
-import { permit } from "./permit.ts";
 
 /** Runs a turn's calls in order. A call that has to wait holds up the rest, and a replay resumes from it. */
 export async function runCalls(calls: ToolCall[], agent: Definition, kit: Kit, step: Step): Promise<Outcome> {
@@ -65,25 +65,4 @@ async function planOf(
   return malformed(
     prompts.render("agent/forbidden-command", { name, command: plan.command, commands: commands.join(", ") }),
   );
-}
-
-/** Undefined while the call waits for permission, an answer or a child. */
-export async function runCall(
-  call: ToolCall,
-  plan: Plan | ToolResult,
-  key: string,
-  kit: Kit,
-  step: Step,
-): Promise<ToolResult | undefined> {
-  const named = { callId: call.id, tool: call.name };
-  const settle = (result: ToolResult): Promise<ToolResult> =>
-    step.effect(key, { ...named, readOnly: true, run: async () => result });
-  if ("ok" in plan) return settle(plan);
-
-  const verdict = await permit(call, plan, key, kit, step);
-  if (verdict.kind === "wait") return undefined;
-  if (verdict.kind === "refuse") return settle({ ok: false, output: verdict.reason });
-  if ("run" in plan) return step.effect(key, { ...named, readOnly: plan.readOnly, run: plan.run });
-  const result = await plan.await(step, key);
-  return result && settle(result);
 }

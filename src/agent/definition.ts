@@ -7,7 +7,7 @@ import type { Tool } from "../tools/tool.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Executor } from "./executor.ts";
 import type { AgentFile } from "./format.ts";
-import { type Grants, grantedCommands, isGranted } from "./grants.ts";
+import { CHANGING, type Grants, grantedCommands, isGranted } from "./grants.ts";
 
 /** An agent cannot work without these, so no file can take them away. */
 const ALWAYS_OFFERED = ["task_done", "read_output"];
@@ -44,7 +44,9 @@ export async function define(file: AgentFile, kit: Kit, step: Step): Promise<Def
     step.record({ kind: "event", event: { type: "notice", code: "tools_unavailable", message } });
 
   // Only the session's own program opens a review.
-  const grants = { ...file.grants, blocked: [...file.grants.blocked, ...(step.isRoot ? [] : ["git_tool:commit"])] };
+  const withheld = [...(step.isRoot ? [] : ["git_tool:commit"]), ...(step.brief.tools ? CHANGING : [])];
+  const grants = { ...file.grants, blocked: [...file.grants.blocked, ...withheld] };
+  const usable = step.brief.tools === "none" ? [] : tools.filter((tool) => !(step.brief.tools && tool.changesThings));
   const team = file.master ? kit.agents.filter(({ master }) => !master).sort((a, b) => b.priority - a.priority) : [];
   const system = prompts.render("agent/system", {
     role: roleOf(file, prompts),
@@ -58,12 +60,13 @@ export async function define(file: AgentFile, kit: Kit, step: Step): Promise<Def
       capabilities: capabilities.join(", "),
     })),
     agentsMd,
+    answerSchema: step.brief.answerSchema ? JSON.stringify(step.brief.answerSchema) : "",
     instructions: step.brief.instructions ?? "",
   });
   return {
     model: file.model,
     system,
-    tools: tools.flatMap((tool) => offer(tool, grants, prompts)),
+    tools: usable.flatMap((tool) => offer(tool, grants, prompts)),
     grants,
     team: team.map(({ id }) => id),
     scratchpadChars: isGranted(grants, "scratchpad") ? file.scratchpad.max_chars : undefined,

@@ -2,8 +2,8 @@ import { NO_USAGE } from "../sessions/budget.ts";
 import { type Stored, textOf } from "../sessions/entries.ts";
 import type { EffectScope, Outcome, Step } from "../sessions/program.ts";
 import { tail } from "../text.ts";
+import { runCall } from "../tools/run.ts";
 import type { Plan } from "../tools/tool.ts";
-import { runCall } from "./calls.ts";
 import { type Kit, roleOf } from "./definition.ts";
 import type { AgentFile } from "./format.ts";
 import { mayChangeFiles } from "./grants.ts";
@@ -25,10 +25,11 @@ export interface Executor {
 /** One run of the executor in the session's checkout. It is one step, and its changes go to review like any others. */
 export async function runExecutor(file: AgentFile, executor: Executor, kit: Kit, step: Step): Promise<Outcome> {
   const { command, env, secrets } = executor;
+  const readOnly = step.brief.tools !== undefined || !mayChangeFiles(file.grants);
   const prompt = kit.prompts.render("agent/executor", {
     role: roleOf(file, kit.prompts),
     instructions: step.brief.instructions ?? "",
-    readOnly: !mayChangeFiles(file.grants),
+    readOnly,
     messages: conversation(step.entries),
   });
   if (Buffer.byteLength(prompt) > MAX_PROMPT_BYTES) {
@@ -50,7 +51,7 @@ export async function runExecutor(file: AgentFile, executor: Executor, kit: Kit,
     async run({ act, onOutput }) {
       const masker = new Masker(Object.values(secrets), onOutput);
       const { ok, output, exitCode } = await act(action, {
-        discard: !mayChangeFiles(file.grants),
+        discard: readOnly,
         onOutput: (text) => masker.add(text),
       });
       masker.end();

@@ -22,14 +22,22 @@ export function loadAgents(
   const known = { models: Object.keys(gateway.models), executors: Object.keys(executors), prompts };
   const warnings: string[] = [];
   const agents = readFolder(shipped("agents"), known, warnings);
-  for (const [id, found] of userDir ? readFolder(userDir, known, warnings) : []) {
+  // A user who meant to restrict a built-in agent must not get the unrestricted one instead.
+  const disable = (id: string): unknown =>
+    agents.delete(id) && warnings.push(`The built-in \`${id}\` is off until that is fixed.`);
+  for (const [id, found] of userDir ? readFolder(userDir, known, warnings, disable) : []) {
     if (agents.has(id)) warnings.push(`${found.file} replaces the built-in agent \`${id}\`.`);
     agents.set(id, found);
   }
   return { agents: [...agents.values()].map(({ agent }) => agent), warnings };
 }
 
-function readFolder(dir: string, known: Known, warnings: string[]): Map<string, { file: string; agent: AgentFile }> {
+function readFolder(
+  dir: string,
+  known: Known,
+  warnings: string[],
+  onBroken?: (id: string) => void,
+): Map<string, { file: string; agent: AgentFile }> {
   const agents = new Map<string, { file: string; agent: AgentFile }>();
   const paths = readdirSync(dir, { recursive: true, encoding: "utf8" });
   // Editors and archivers leave hidden twins beside real files.
@@ -46,9 +54,19 @@ function readFolder(dir: string, known: Known, warnings: string[]): Map<string, 
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       warnings.push(`An agent was not loaded. ${error.code === "bad_config" ? "" : `${file}: `}${error.message}`);
+      const id = idIn(file);
+      if (id) onBroken?.(id);
     }
   }
   return agents;
+}
+
+function idIn(file: string): string | undefined {
+  try {
+    return readDocument(file, agentFileSchema.pick({ id: true })).value.id;
+  } catch {
+    return undefined;
+  }
 }
 
 function checkReferences({ model, execution: { executor }, prompts }: AgentFile, known: Known): void {

@@ -6,6 +6,12 @@ const RESERVED_IDS = ["utility", "assistant", "team", "card"];
 const MAX_SECONDS = 2_000_000;
 const MAX_SCRATCHPAD_CHARS = 1_000_000;
 
+/** Limits that are in the wrong place, or under another product's name. Passing over them would lift them. */
+const misplaced = z
+  .never({ error: "limit tools with `execution.allowed_tools` and `execution.blocked_tools`" })
+  .optional();
+const otherNames = { disallowed_tools: misplaced, denied_tools: misplaced, exclude_tools: misplaced };
+
 /** Version 1.0 of the agent format, with defaults for what real files leave out, and Baton's additions. */
 export const agentFileSchema = z.object({
   id: z
@@ -24,6 +30,9 @@ export const agentFileSchema = z.object({
       }),
     )
     .default([]),
+  allowed_tools: misplaced,
+  blocked_tools: misplaced,
+  ...otherNames,
   model: z.string().default("main"),
   capabilities: z.array(z.string()).default([]),
   priority: z.number().default(0),
@@ -34,6 +43,7 @@ export const agentFileSchema = z.object({
       max_execution_time_sec: z.number().min(0).max(MAX_SECONDS).default(0),
       max_retries: z.int().min(0).max(100).default(0),
       executor: z.string().optional(),
+      ...otherNames,
     })
     .prefault({}),
   scratchpad: z

@@ -1,3 +1,5 @@
+import { closest, distance } from "fastest-levenshtein";
+import { Failure } from "../failure.ts";
 import { matches } from "../tools/wildcards.ts";
 
 /** The commands of the tools that an agent may be allowed in part. */
@@ -13,6 +15,9 @@ export const BUILT_IN_NAMES = [...Object.keys(COMMANDS), ...WHOLE_TOOLS];
 
 const EDITS = ["file_editor:str_replace", "file_editor:insert"];
 const WRITES = [...EDITS, "file_editor:create", "file_editor:delete", "git_tool:add", "git_tool:restore"];
+
+/** All that can change a file. */
+export const CHANGING = [...WRITES, "bash"];
 
 /** Qwen Code's tool names, and the format's own two, as what they amount to here. */
 const ALIASES: Record<string, string[]> = {
@@ -64,17 +69,26 @@ export function translate(
   list: "allowed_tools" | "blocked_tools",
   warn: (text: string) => void,
 ): string[] {
-  return names.flatMap((written) => {
-    const name = written.trim();
-    const [, limited] = /^(\w+)\(.*\)$/.exec(name) ?? [];
-    const known = globsOf(limited ?? name);
-    if (!known) warn(`\`execution.${list}\`: Baton has no tool \`${name}\`, so this has no effect.`);
-    else if (limited) {
-      const effect = list === "allowed_tools" ? "allows nothing" : `blocks all of \`${limited}\``;
-      warn(`\`execution.${list}\`: \`${name}\` ${effect}. Limit single commands with \`permissions\` in baton.yaml.`);
-    }
-    return known && !(limited && list === "allowed_tools") ? known : [];
-  });
+  return names
+    .flatMap((item) => item.match(/[^,\s(]+(\([^)]*\))?/g) ?? [])
+    .flatMap((name) => {
+      const [, limited] = /^(\w+)\(.*\)$/.exec(name) ?? [];
+      const known = globsOf(limited ?? name);
+      const meant = closest(name.toLowerCase(), [...Object.keys(ALIASES), ...BUILT_IN_NAMES]);
+      // A block that misses would leave the tool open.
+      if (!known && list === "blocked_tools" && distance(name.toLowerCase(), meant) <= meant.length / 4) {
+        throw new Failure(
+          "bad_agent",
+          `\`execution.${list}\`: there is no tool \`${name}\`; did you mean \`${meant}\`?`,
+        );
+      }
+      if (!known) warn(`\`execution.${list}\`: Baton has no tool \`${name}\`, so this has no effect.`);
+      else if (limited) {
+        const effect = list === "allowed_tools" ? "allows nothing" : `blocks all of \`${limited}\``;
+        warn(`\`execution.${list}\`: \`${name}\` ${effect}. Limit single commands with \`permissions\` in baton.yaml.`);
+      }
+      return known && !(limited && list === "allowed_tools") ? known : [];
+    });
 }
 
 function globsOf(name: string): string[] | undefined {

@@ -5,12 +5,14 @@ import envPaths from "env-paths";
 import type { Executor } from "../agent/executor.ts";
 import { Failure } from "../failure.ts";
 import type { GatewaySettings } from "../models/types.ts";
+import type { CardSettings } from "../process/open.ts";
 import { DEFAULT_BUDGET } from "../sessions/budget.ts";
 import type { Retention } from "../sessions/retention.ts";
 import type { Services } from "../sessions/services.ts";
 import type { McpServerSettings } from "../tools/mcp/servers.ts";
 import type { PermissionRule } from "../tools/permissions.ts";
 import type { WorkspaceConfig } from "../workspace/registry.ts";
+import { cardSettings } from "./cards.ts";
 import { readDocument } from "./document.ts";
 import { gatewaySettings, type Secret } from "./models.ts";
 import { type ConfigFile, type Environment, environmentSchema, fileSchema, workspaceSchema } from "./schema.ts";
@@ -61,6 +63,7 @@ export interface Config {
   gateway: GatewaySettings;
   workspaces: Record<string, WorkspaceConfig>;
   permissions: PermissionRule[];
+  cards: CardSettings;
   mcpServers: Record<string, McpServerSettings>;
   executors: Record<string, Executor>;
   sessions: Services["settings"];
@@ -139,6 +142,11 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
     gateway: gatewaySettings(file, env, secret),
     workspaces,
     permissions: permissionRules(file),
+    cards: {
+      ...cardSettings(file.cards),
+      dir: folder("BATON_CARDS_DIR", place(env.BATON_CARDS_DIR, file.cards_dir)),
+      plugins: file.plugins.map((plugin) => locate(dirname(path), plugin)),
+    },
     mcpServers: mcpSettings(file, secret, dirname(path)),
     executors: executorSettings(file, secret),
     sessions: {

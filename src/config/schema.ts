@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DEFAULT_LIMITS } from "../cards/graph.ts";
 import { budgetSchema } from "../sessions/budget.ts";
 
 /** The longest delay that a timer can hold. */
@@ -51,12 +52,40 @@ export const workspaceSchema = z.object({
   hook_timeout_seconds: seconds.default(120),
 });
 
+const count = z.int().positive();
+
+const cards = z.object({
+  max_depth: count.default(DEFAULT_LIMITS.maxDepth),
+  max_total_steps: count.default(DEFAULT_LIMITS.maxTotalSteps),
+  max_total_processes: count.default(DEFAULT_LIMITS.maxProcesses),
+  max_children_per_process: count.default(DEFAULT_LIMITS.maxChildren),
+  rate_limits: z
+    .object({
+      max_commands_per_second: count.default(100),
+      max_processes_per_minute: count.default(10),
+      max_steps_per_minute: count.default(60),
+      max_subprocess_spawns_per_minute: count.default(10),
+    })
+    .prefault({}),
+  circuit_breaker: z
+    .object({
+      failure_threshold: count.default(3),
+      recovery_timeout_seconds: seconds.default(60),
+      max_recovery_timeout_seconds: seconds.default(3_600),
+      backoff_multiplier: z.number().min(1).default(2),
+    })
+    .prefault({}),
+});
+
 /** `baton.yaml`. */
 export const fileSchema = z.object({
   host: z.string().default("127.0.0.1"),
   port: port.default(8420),
   data_dir: z.string().optional(),
   agents_dir: z.string().optional(),
+  cards_dir: z.string().optional(),
+  cards: cards.prefault({}),
+  plugins: z.array(z.string()).default([]),
   prompts_dir: z.string().optional(),
   sandbox: sandbox.default("auto"),
   summaries: summaries.default("model"),
@@ -132,6 +161,7 @@ export const environmentSchema = z
     OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: httpUrl,
     OTEL_SERVICE_NAME: z.string(),
     BATON_AGENTS_DIR: z.string(),
+    BATON_CARDS_DIR: z.string(),
     BATON_PROMPTS_DIR: z.string(),
     BATON_SANDBOX: lowercase.pipe(sandbox),
     BATON_SUMMARIES: lowercase.pipe(summaries),

@@ -63,6 +63,10 @@ export class Gateway {
     return this.#usable(alias).model;
   }
 
+  isPriced(alias: string): boolean {
+    return this.#endpoints.get(alias)?.model.price !== undefined;
+  }
+
   /** What to reserve before a call, and to charge for one whose reply was lost. */
   estimate(request: ModelRequest): Usage {
     const model = this.model(request.model);

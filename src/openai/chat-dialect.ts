@@ -30,10 +30,9 @@ export const chatDialect: Dialect = {
       throw new Failure("session_not_found", "This chat's session no longer exists, so there is nothing to decide.");
     }
     const opened = await openNamed(sessions, command, caller, (id) => acquire(sessions, id, caller));
-    const fromSeq = opened.lease.row.lastSeq;
     if (lost)
       opened.lease.add(notice("session_lost", "This chat's session was not found, so a new one starts from its text."));
-    if (opened.created) return { ...opened, fromSeq };
+    if (opened.created) return opened;
     return releasingOnError(sessions, opened.lease, async () =>
       withDecision(sessions, opened.lease, await latestChatReply(database, opened.lease.row.id), command),
     );

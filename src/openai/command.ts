@@ -50,6 +50,7 @@ export function commandOf(body: CompletionRequest, headers: CompletionHeaders): 
       brief: transcript.instructions ? { instructions: transcript.instructions } : {},
       history: transcript.history,
       budget: body.budget ?? {},
+      given: { input: body.input ?? undefined, card: body.card ?? undefined, chat },
     },
     maxSteps: body.background ? 0 : (body.max_steps ?? (chat ? CHAT_STEPS : 1)),
     background: body.background ? { steps: body.max_steps ?? undefined } : (body.background ?? undefined),

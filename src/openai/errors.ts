@@ -11,6 +11,7 @@ export const errorSchema = z
 const CODES_BY_STATUS = {
   400: [
     "invalid_request",
+    "invalid_card",
     "session_busy",
     "step_mismatch",
     "idempotency_key_reused",

@@ -1,7 +1,7 @@
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
 import { admit } from "../sessions/concurrency.ts";
-import { notice } from "../sessions/events.ts";
+import { notice, type SessionEvent } from "../sessions/events.ts";
 import { storedEvents } from "../sessions/feed.ts";
 import type { Lease } from "../sessions/lease.ts";
 import { deliver } from "../sessions/messages.ts";
@@ -70,7 +70,7 @@ async function accept(sessions: Sessions, opened: Opened, command: Command, call
     id: newId(),
     session: lease.row.key,
     fromVersion: lease.row.version,
-    fromSeq: opened.fromSeq ?? lease.row.lastSeq,
+    fromSeq: created ? 0 : (opened.fromSeq ?? lease.row.lastSeq),
     fromStep: lease.state.step,
     bodyHash: idempotency?.bodyHash ?? "",
   };
@@ -130,7 +130,7 @@ async function replay(
   if (command.chat) audience.say(markerOf(reply.id), true);
   for await (const event of storedEvents(services.database, reply.session, reply.fromSeq)) {
     if ((event.seq ?? 0) > ending.toSeq) break;
-    audience.event(event, false);
+    if (!isQuoted(event)) audience.event(event, false);
   }
   audience.say(ending.closing);
   return { ...ending, advanced: true };
@@ -156,6 +156,7 @@ async function run(
       else left.addEventListener("abort", stop);
     }
     lease.listen(start.fromSeq, (event, repeated) => {
+      if (isQuoted(event)) return;
       spoke ||= contentOf(event, command.chat) !== undefined;
       audience.event(event, repeated);
     });
@@ -188,6 +189,11 @@ async function run(
     left.removeEventListener("abort", stop);
     await sessions.release(lease).catch(() => {});
   }
+}
+
+/** The history that a session was created with is logged before its first step, and is no part of the reply. */
+function isQuoted({ type, step }: SessionEvent): boolean {
+  return type === "message" && step === 0;
 }
 
 function usageSince(before: Lease["state"]["spend"], { state: { spend } }: Lease): ReplyEnding["usage"] {

@@ -94,5 +94,5 @@ function messagesOf({ instructions, history }: Transcript): Message[] {
 
 /** The ids that `GET /v1/models` lists. Frontends preselect the first, so the chat forms lead. */
 export function modelIds(programs: string[]): string[] {
-  return [...programs.map((name) => name + CHAT_SUFFIX), ...programs, UTILITY_MODEL];
+  return [...programs.filter((name) => name !== "card").map((name) => name + CHAT_SUFFIX), ...programs, UTILITY_MODEL];
 }

@@ -29,6 +29,11 @@ export const completionRequestSchema = z.looseObject({
   background: z.boolean().nullish().describe("Answer at once, and keep stepping on the queue until a human is needed"),
   workspace: z.string().max(200).nullish().describe("On creation: a configured workspace's name"),
   budget: budgetSchema.nullish().describe("On creation"),
+  input: z.record(z.string(), z.unknown()).nullish().describe("On creation: a card's inputs"),
+  card: z
+    .union([z.string(), z.looseObject({})])
+    .nullish()
+    .describe("With the model `card`: the card to run"),
   reasoning_format: z.enum(["object", "text"]).nullish(),
 });
 

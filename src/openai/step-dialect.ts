@@ -23,7 +23,10 @@ export async function openNamed(
   caller: Caller,
   acquire: (id: string) => Promise<Lease>,
 ): Promise<Opened> {
-  const canStart = creation.history.some(({ role }) => role === "user");
+  // A card needs no message. Under an id, though, a request with nothing in it is a continue.
+  const needsNothing = sessionId === undefined && sessions.services.programs.get(creation.program)?.prepare;
+  const canStart =
+    needsNothing || creation.given.input || creation.given.card || creation.history.some(({ role }) => role === "user");
   if (sessionId !== undefined) {
     try {
       return { lease: await acquire(sessionId), created: false };

@@ -30,7 +30,7 @@ export interface Artifact extends Omit<z.infer<typeof artifactSchema>, "size"> {
 export function artifactsIn(entries: readonly Stored[]): Map<string, Artifact> {
   const artifacts = new Map<string, Artifact>();
   for (const entry of entries) {
-    if (entry.kind !== "tool_result" || !entry.artifact) continue;
+    if (!("artifact" in entry) || !entry.artifact) continue;
     const { text, append, keep = Infinity } = entry.artifact;
     const name = `${entry.run ?? ""}/${entry.artifact.name}`.slice(1);
     const before = append ? (artifacts.get(name)?.text ?? "") : "";

@@ -17,6 +17,8 @@ export interface ToolResult {
   /** The call named no tool that the agent has, or its arguments were unusable. */
   malformed?: true;
   artifact?: ArtifactEdit;
+  /** For a program, where `output` is for a model. It is never clipped. */
+  data?: unknown;
 }
 
 /** The terms on which a session is stepped by the queue. */
@@ -77,7 +79,7 @@ export type Body =
       window?: number;
       tokens: { before: number; after: number };
     }
-  | { kind: "asked"; request: HumanRequest }
+  | { kind: "asked"; request: HumanRequest; blocks?: boolean }
   | { kind: "answered"; requestId: string; of: HumanRequest["kind"]; answer: Answer }
   | { kind: "checkout"; checkout: Checkout; fresh?: true }
   /** An approval is about to touch the user's repository; null when it was refused. */
@@ -89,6 +91,10 @@ export type Body =
   | { kind: "step_ended"; ms: number }
   | { kind: "step_failed"; ms: number; error: { code: string; message: string } }
   | { kind: "cancelled" }
+  | { kind: "signal"; name: string; payload: unknown }
+  | { kind: "artifact"; artifact: ArtifactEdit }
+  /** A change to a program's own state, which only that program folds. */
+  | { kind: "fact"; fact: unknown; event?: EventBody }
   | { kind: "event"; event: EventBody };
 
 /** An entry in the log. `seq` is that of its first event, if it has any. */

@@ -62,6 +62,10 @@ export function bodiesOf(entry: Entry): EventBody[] {
   switch (entry.kind) {
     case "event":
       return [entry.event];
+    case "fact":
+      return entry.event ? [entry.event] : [];
+    case "signal":
+      return [{ type: "process.signal", name: entry.name, message: `The signal \`${entry.name}\` has come.` }];
     case "input":
       return entry.from === "baton" ? [] : [{ type: "message", role: entry.from, content: textOf(entry.content) }];
     case "turn":

@@ -32,6 +32,7 @@ function entriesDue(state: State): Entry[] {
 }
 
 function entriesFor(state: State, mail: Mail): Entry[] {
+  if (mail.kind === "signal") return [mail];
   if (mail.kind === "cancel") return isFinished(statusOf(state)) ? [] : cancellation(state.requests);
   const open = state.requests.find(({ request }) => request.id === mail.requestId);
   return open ? answering(state, open, mail.answer) : [];

@@ -5,7 +5,7 @@ import type { Budget } from "./budget.ts";
 import { type Entry, ROOT, textOf } from "./entries.ts";
 import type { Lease } from "./lease.ts";
 import { answered, answering } from "./mail.ts";
-import type { Brief } from "./program.ts";
+import type { Brief, Opening } from "./program.ts";
 import { programNamed, type Services, workspaceNamed } from "./services.ts";
 import { supersede } from "./verdicts.ts";
 
@@ -17,12 +17,25 @@ export interface NewSession {
   brief: Brief;
   history: { role: "user" | "assistant"; content: Content }[];
   budget: Partial<Budget>;
+  /** For the program's `prepare`. */
+  given: Pick<Opening, "input" | "card" | "chat">;
 }
 
 /** The first entries of a session. Throws if it could not run as asked. */
-export function opening(services: Services, { program, workspace, brief, history, budget }: NewSession): Entry[] {
+export function opening(
+  services: Services,
+  { program, workspace, brief, history, budget, given }: NewSession,
+): Entry[] {
   workspaceNamed(services, workspace);
-  const aliases = new Set(programNamed(services, program).models);
+  const { models, prepare } = programNamed(services, program);
+  if (!prepare && (given.input || given.card)) {
+    throw new Failure(
+      "invalid_request",
+      `\`input\` and \`card\` are for cards, and \`${program}\` is none. Put them in a message.`,
+      { param: "input" },
+    );
+  }
+  const aliases = new Set(models.length > 0 || budget.max_cost_usd === undefined ? models : ["main"]);
   for (const alias of aliases) {
     const { name, price, fallback } = services.gateway.model(alias);
     if (fallback) aliases.add(fallback);
@@ -33,12 +46,14 @@ export function opening(services: Services, { program, workspace, brief, history
       { param: "budget.max_cost_usd" },
     );
   }
-  const task = history.findLast(({ role }) => role === "user")?.content ?? "";
-  const title = oneLine(textOf(task), MAX_TITLE_CHARS);
+  const message = textOf(history.findLast(({ role }) => role === "user")?.content ?? "");
+  const prepared = prepare?.({ ...given, message, unpriced: !services.gateway.isPriced("main") });
+  const title = oneLine([prepared?.title, message].filter(Boolean).join(": "), MAX_TITLE_CHARS);
   return [
     { kind: "created", title, workspace, budget: { ...services.settings.budget, ...budget } },
-    { kind: "run_started", program, brief },
+    { kind: "run_started", program, brief: { ...brief, ...prepared?.brief } },
     ...history.map(({ role, content }): Entry => ({ kind: "input", from: role, content })),
+    ...(prepared?.entries ?? []),
   ];
 }
 
@@ -51,7 +66,7 @@ export function deliver(services: Services, lease: Lease, content: Content): voi
   }
   if (!open && repeatsFailedMessage(lease, content)) return;
   if (open?.request.kind === "review") supersede(services, lease, open.request.id);
-  else if (open) lease.add(answered(open, { decision: "reply" }));
+  else if (open) lease.add(answered(open, { decision: "reply", text: textOf(content) }));
   lease.add({ kind: "input", run: open?.run, agent: open?.agent, from: "user", content });
 }
 

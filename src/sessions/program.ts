@@ -1,6 +1,7 @@
 import type { Complete, ModelRequest } from "../models/types.ts";
 import type { Action, ActionResult, Live, Workspace } from "../workspace/types.ts";
-import type { Body, Stored, ToolResult, Turn } from "./entries.ts";
+import type { Children } from "./children.ts";
+import type { Body, Entry, Stored, ToolResult, Turn } from "./entries.ts";
 import type { Answer, NewRequest } from "./requests.ts";
 
 /**
@@ -10,7 +11,20 @@ import type { Answer, NewRequest } from "./requests.ts";
 export interface Program {
   /** The aliases of the models it calls, so that a request can be refused before anything runs. */
   models: readonly string[];
+  /** For a program that starts from more than messages: checks the first request, and throws to refuse it. */
+  prepare?(opening: Opening): { brief: Brief; title: string; entries: Entry[] };
   step(step: Step): Promise<Outcome>;
+}
+
+export interface Opening {
+  input?: Record<string, unknown>;
+  card?: string | object;
+  /** The user's last message. */
+  message?: string;
+  /** The client can be asked questions, and cannot send `input`. */
+  chat?: boolean;
+  /** The main model has no price. */
+  unpriced: boolean;
 }
 
 export type Programs = ReadonlyMap<string, Program>;
@@ -21,6 +35,17 @@ export interface Brief {
   instructions?: string;
   /** Its questions go to its parent, not to the user. */
   asksParent?: boolean;
+  /** Narrows an agent's tools, to those that change nothing or to none. */
+  tools?: "read" | "none";
+  /** Sent upstream in place of `step`. */
+  purpose?: string;
+  maxTokens?: number;
+  /** Of running time, for one attempt. */
+  timeoutSeconds?: number;
+  /** A JSON Schema. The answer must fit it, and the result is that JSON. */
+  answerSchema?: object;
+  /** For a card's own run: the compiled card and its inputs. */
+  card?: unknown;
 }
 
 export type Outcome =
@@ -30,6 +55,8 @@ export type Outcome =
   | { kind: "again" }
   /** The turn is held up by a request or a child, and is replayed when one of them moves. */
   | { kind: "wait" }
+  /** The turn is not over, and is replayed in the next step. */
+  | { kind: "yield" }
   /** The turn is abandoned, with its requests and its children, and the next begins with the next step. */
   | { kind: "retry" }
   /** The root wants its changes reviewed, and goes on afterwards. */
@@ -40,7 +67,7 @@ export type Ending =
   /** `say` is the closing message, unless the model's own text has been that already. */
   { kind: "done"; result: unknown; say?: string } | { kind: "fail"; error: { code: string; message: string } };
 
-/** What a parent hears from a child. After a question it moves again only once `answerChild` has been called. */
+/** What a parent hears from a child. After a question it moves again only once it is answered. */
 export type News = Ending | { kind: "question"; text: string };
 
 /** A tool call, as the journal needs to know it. */
@@ -66,6 +93,7 @@ export interface EffectScope extends Required<Live> {
 export interface Step {
   readonly brief: Brief;
   readonly isRoot: boolean;
+  readonly children: Children;
   /** Counts this run's turns from 0. */
   readonly turn: number;
   /** This run's part of the log, oldest first. It grows as the step goes on. */
@@ -89,19 +117,20 @@ export interface Step {
   effect(key: string, effect: Effect): Promise<ToolResult>;
   /** The stored result of an `effect`, if it has one. */
   resultOf(key: string): ToolResult | undefined;
-  /** Opens a request once. Undefined until a human has answered: return `wait`. */
-  ask(key: string, request: NewRequest): Answer | undefined;
+  /** Opens a request once. Undefined until a human has answered: return `wait`. One that `blocks` holds up every run. */
+  ask(key: string, request: NewRequest, options?: { blocks: boolean }): Answer | undefined;
+  isAsking(key: string): boolean;
   hasAsked(key: string): boolean;
   /** Sets a timer once. False until it has rung: return `wait`. */
   slept(key: string, ms: number): boolean;
   /** Starts the child `name` once, and advances it by one step. Undefined until there is news: return `wait`. */
   child(name: string, program: string, task: string, brief?: Brief): Promise<News | undefined>;
-  hasChild(name: string): boolean;
   /** Puts a question to the parent once. Undefined until it has answered: return `wait`. */
   askParent(key: string, question: string): string | undefined;
-  /** The questions that children are waiting on, oldest child first. */
-  questions(): { name: string; program: string; text: string }[];
-  answerChild(name: string, text: string): void;
+  /** Lets go of this turn's requests, timers and children whose keys or names begin with `prefix`. */
+  abandon(prefix: string): void;
+  /** Gives the step its LakeView summary, for a program that makes no model turn of its own. */
+  summarise(summary: { task: string; details: string; tags: string; ok: boolean }): void;
   /** Adds to this run's log, once per key if one is given. */
-  record(body: Extract<Body, { kind: "event" | "input" | "compaction" }>, key?: string): void;
+  record(body: Extract<Body, { kind: "event" | "input" | "compaction" | "fact" | "artifact" }>, key?: string): void;
 }

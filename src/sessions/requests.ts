@@ -54,4 +54,6 @@ export interface Answer {
 
 /** What may reach a session while someone else holds its lease. */
 export type Mail =
-  { kind: "answer"; requestId: string; answer: Answer } | { kind: "cancel"; mode: "graceful" | "immediate" };
+  | { kind: "answer"; requestId: string; answer: Answer }
+  | { kind: "cancel"; mode: "graceful" | "immediate" }
+  | { kind: "signal"; name: string; payload: unknown };

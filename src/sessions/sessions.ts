@@ -185,6 +185,11 @@ export class Sessions {
     return this.#nudge(id, caller, mode === "immediate" ? BRIEF_WAIT_MS : 0);
   }
 
+  async signal(id: string, caller: Caller, name: string, payload: unknown): Promise<SessionView> {
+    await this.#post(await this.row(id, caller), { key: newId("signal_"), mail: { kind: "signal", name, payload } });
+    return this.#nudge(id, caller, 0);
+  }
+
   async delete(id: string, caller: Caller): Promise<void> {
     if ((await this.row(id, caller)).running) await this.cancel(id, caller, "immediate");
     await this.holding(id, caller, (lease) => this.erase(lease));

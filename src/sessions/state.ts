@@ -16,6 +16,8 @@ export interface Run {
 
 export interface OpenRequest extends Origin {
   request: HumanRequest;
+  /** It holds up the whole session, as one with no `key` always does. */
+  blocks?: boolean;
 }
 
 /** The fold of a session's log. It stays small: history, and children that have ended, are in the log alone. */
@@ -96,6 +98,9 @@ export function apply(state: State, entry: Stored): void {
       wake(state, entry.run);
       if (entry.from === "user" && !entry.run) Object.assign(state, { cancelled: false, stale: true, result: null });
       break;
+    case "signal":
+      if (state.root.status === "waiting") wake(state, ROOT);
+      break;
     case "parent_answered":
       wake(state, entry.run);
       break;
@@ -115,7 +120,13 @@ export function apply(state: State, entry: Stored): void {
       if (state.checkout && entry.tree) state.checkout = { ...state.checkout, tree: entry.tree };
       break;
     case "asked":
-      state.requests.push({ run: entry.run, agent: entry.agent, key: entry.key, request: entry.request });
+      state.requests.push({
+        run: entry.run,
+        agent: entry.agent,
+        key: entry.key,
+        request: entry.request,
+        blocks: entry.blocks,
+      });
       break;
     case "answered":
       applyAnswer(state, entry);
@@ -169,7 +180,7 @@ function applyOutcome(state: State, { run: path = ROOT, outcome, step }: StoredO
   const run = runAt(state, path);
   if (!run) return;
   if (outcome.kind !== "again") run.stepped = step;
-  if (outcome.kind !== "wait") run.turn += 1;
+  if (outcome.kind !== "wait" && outcome.kind !== "yield") run.turn += 1;
   run.status = outcome.kind === "wait" ? "waiting" : "ready";
   if (!letsGo(outcome)) return;
 
@@ -194,7 +205,8 @@ function applyAnswer(state: State, { requestId, answer }: StoredOf<"answered">):
   if (open.key !== undefined) wake(state, open.run);
   if (request.kind === "escalation") state.failures = 0;
   if (answer.decision !== "approve") return;
-  if (request.kind === "budget") state.budget = { ...state.budget, ...request.extension, ...answer.budget };
+  if (request.kind === "budget" && open.key === undefined)
+    state.budget = { ...state.budget, ...request.extension, ...answer.budget };
   if (request.kind === "permission" && answer.remember) state.granted.push(request.scope);
 }
 

@@ -3,14 +3,15 @@ import { newId } from "../ids.ts";
 import type { Complete, Fragment } from "../models/types.ts";
 import { traced } from "../telemetry/tracing.ts";
 import { budgeted } from "./calls.ts";
+import { Children } from "./children.ts";
 import { runEffect } from "./effects.ts";
-import { type Entry, type Origin, ROOT, type Stored, type StoredOf, type ToolResult, type Turn } from "./entries.ts";
+import { type Entry, type Origin, ROOT, type Stored, type ToolResult, type Turn } from "./entries.ts";
 import type { Lease } from "./lease.ts";
 import { withdrawal } from "./mail.ts";
 import type { Brief, Effect, News, Outcome, Step } from "./program.ts";
 import type { Answer, NewRequest } from "./requests.ts";
 import { programNamed, type Services, workspaceNamed } from "./services.ts";
-import { canAdvance, letsGo, parentOf, type Run, runAt } from "./state.ts";
+import { canAdvance, letsGo, type Run, runAt } from "./state.ts";
 import type { Summaries } from "./summaries.ts";
 
 const MAX_DEPTH = 10;
@@ -33,6 +34,7 @@ export function asking(request: NewRequest, origin: Origin = {}): Entry {
 export class RunStep implements Step {
   readonly complete: Complete;
   readonly signal: AbortSignal;
+  readonly children: Children;
   readonly #stage: Stage;
   readonly #lease: Lease;
   readonly #path: string;
@@ -42,6 +44,7 @@ export class RunStep implements Step {
 
   constructor(stage: Stage, path: string, run: Run, signal = stage.lease.signal) {
     this.signal = signal;
+    this.children = new Children(stage.lease, path);
     this.#stage = stage;
     this.#lease = stage.lease;
     this.#path = path;
@@ -151,14 +154,20 @@ export class RunStep implements Step {
     return this.#lease.log.find("tool_result", this.#path, this.#inTurn(key));
   }
 
-  ask(key: string, request: NewRequest): Answer | undefined {
+  ask(key: string, request: NewRequest, options = {}): Answer | undefined {
     const asked = this.#lease.log.find("asked", this.#path, this.#inTurn(key));
     if (asked) return this.#lease.log.answerTo(asked.request.id)?.answer;
     const mayExpire = request.kind === "question" || request.kind === "permission";
     const seconds = mayExpire ? this.#stage.services.settings.requestTimeoutSeconds : undefined;
     const deadline = seconds === undefined ? {} : { expires_at: new Date(Date.now() + seconds * 1000).toISOString() };
-    this.#lease.add(asking({ ...deadline, ...request }, { ...this.#origin, key: this.#inTurn(key) }));
+    this.#lease.add(asking({ ...deadline, ...request }, { ...this.#origin, ...options, key: this.#inTurn(key) }));
     return undefined;
+  }
+
+  isAsking(key: string): boolean {
+    return this.#lease.state.requests.some(
+      (open) => (open.run ?? ROOT) === this.#path && open.key === this.#inTurn(key),
+    );
   }
 
   hasAsked(key: string): boolean {
@@ -173,13 +182,9 @@ export class RunStep implements Step {
   }
 
   child(name: string, program: string, task: string, brief: Brief = {}): Promise<News | undefined> {
-    const stepped = this.#stepChild(this.#pathOf(name), program, task, brief);
+    const stepped = this.#stepChild(name, program, task, brief);
     this.#stage.children.push(stepped.catch(() => {}));
     return stepped;
-  }
-
-  hasChild(name: string): boolean {
-    return this.#lease.log.of(this.#pathOf(name)).length > 0;
   }
 
   askParent(name: string, question: string): string | undefined {
@@ -189,18 +194,17 @@ export class RunStep implements Step {
     return log.find("parent_answered", this.#path, key)?.text;
   }
 
-  questions(): ReturnType<Step["questions"]> {
-    return Object.entries(this.#lease.state.children).flatMap(([path, { program }]) => {
-      const asked = parentOf(path) === this.#path && this.#questionFrom(path);
-      return asked
-        ? [{ name: decodeURIComponent(path.slice(this.#path.length + 1)), program, text: asked.question }]
-        : [];
-    });
+  abandon(prefix: string): void {
+    const { requests, timers } = this.#lease.state;
+    const within = ({ run = ROOT, key }: Origin): boolean =>
+      run === this.#path && key?.startsWith(this.#inTurn(prefix)) === true;
+    this.#lease.add(...withdrawal(requests.filter(within), this.#path));
+    for (const { key } of timers.filter(within)) this.#lease.add({ kind: "timer_rang", ...this.#origin, key });
+    this.children.stop(prefix, { code: "cancelled", message: "Its parent no longer needs it." });
   }
 
-  answerChild(name: string, text: string): void {
-    const asked = this.#questionFrom(this.#pathOf(name));
-    if (asked) this.#lease.add({ kind: "parent_answered", run: asked.run, agent: asked.agent, key: asked.key, text });
+  summarise(summary: Parameters<Step["summarise"]>[0]): void {
+    this.#stage.summaries.give(this.#origin, summary);
   }
 
   record(body: Parameters<Step["record"]>[0], key?: string): void {
@@ -210,8 +214,8 @@ export class RunStep implements Step {
     }
   }
 
-  async #stepChild(path: string, program: string, task: string, brief: Brief): Promise<News | undefined> {
-    const lease = this.#lease;
+  async #stepChild(name: string, program: string, task: string, brief: Brief): Promise<News | undefined> {
+    const [lease, path] = [this.#lease, this.children.pathOf(name)];
     if (lease.log.of(path).length === 0) {
       programNamed(this.#stage.services, program);
       if (path.split("/").length > MAX_DEPTH + 1) {
@@ -229,19 +233,7 @@ export class RunStep implements Step {
       step.conclude(await step.advance());
       await lease.stored();
     }
-    const outcome = lease.log.last("run_stepped", path)?.outcome;
-    if (outcome?.kind === "done" || outcome?.kind === "fail") return outcome;
-    const question = this.#questionFrom(path);
-    return question && { kind: "question", text: question.question };
-  }
-
-  #questionFrom(path: string): StoredOf<"asked_parent"> | undefined {
-    const asked = this.#lease.log.last("asked_parent", path);
-    return asked && !this.#lease.log.find("parent_answered", path, asked.key ?? "") ? asked : undefined;
-  }
-
-  #pathOf(child: string): string {
-    return `${this.#path}/${encodeURIComponent(child)}`;
+    return this.children.news(name);
   }
 
   #inTurn(key: string): string {

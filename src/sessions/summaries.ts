@@ -1,7 +1,7 @@
 import { type StepAccount, type Summary, summarise } from "../lakeview/summarise.ts";
 import { budgeted } from "./calls.ts";
 import { hasChanges } from "./checkout.ts";
-import { type Origin, ROOT, type Stored, type StoredOf, textOf } from "./entries.ts";
+import { type Entry, type Origin, ROOT, type Stored, type StoredOf, textOf } from "./entries.ts";
 import type { Lease } from "./lease.ts";
 import type { Services } from "./services.ts";
 
@@ -10,6 +10,8 @@ export class Summaries {
   readonly #services: Services;
   readonly #lease: Lease;
   readonly #begun = new Map<string, { origin: Origin; fresh: boolean; summary: Promise<Summary> }>();
+
+  readonly #given: Entry[] = [];
 
   constructor(services: Services, lease: Lease) {
     this.#services = services;
@@ -35,6 +37,11 @@ export class Summaries {
     this.#begun.set(run, { origin, fresh, summary });
   }
 
+  give(origin: Origin, summary: Omit<Summary, "source"> & { ok: boolean }): void {
+    if (this.#services.settings.summaries === "off") return;
+    this.#given.push({ kind: "event", ...origin, event: { type: "lakeview_summary", ...summary, source: "rules" } });
+  }
+
   /** Waits for the summaries. The function it returns adds them to the log, the root's last. */
   async finish(): Promise<() => void> {
     const lease = this.#lease;
@@ -47,6 +54,7 @@ export class Summaries {
         const ok = results.every((result) => result.ok);
         lease.add({ kind: "event", ...origin, event: { type: "lakeview_summary", ...summary, ok } });
       }
+      lease.add(...this.#given);
     };
   }
 }

@@ -65,12 +65,13 @@ const STATUS_BY_REQUEST: Record<HumanRequest["kind"], Status> = {
 /** The status of a session that nobody is stepping. */
 export function statusOf(state: State): Status {
   if (state.cancelled) return "cancelled";
-  const blocking = state.requests.find(({ key }) => key === undefined);
+  const blocking = state.requests.find(({ key, blocks }) => blocks || key === undefined);
   if (!blocking && canAdvance(state)) return "ready";
   const open = blocking ?? state.requests[0];
   if (open) return STATUS_BY_REQUEST[open.request.kind];
   if (state.root.status === "waiting") return "waiting";
-  return state.root.status === "failed" ? "failed" : "completed";
+  if (state.root.status !== "failed") return "completed";
+  return state.lastError?.code === "cancelled" ? "cancelled" : "failed";
 }
 
 export function isFinished(status: Status): boolean {

@@ -32,15 +32,17 @@ async function advance(
   };
 
   const name = await step.once(key, async () => {
-    const asking = step.questions().find((it) => it.program === agent && (call.reply_to ?? it.name) === it.name);
+    const asking = step.children
+      .questions()
+      .find((it) => it.program === agent && (call.reply_to ?? it.name) === it.name);
     if (!asking) return call.reply_to === undefined ? `${agent}-${step.turn}-${key.replace(/\D/g, "")}` : null;
-    step.answerChild(asking.name, task);
+    step.children.answer(asking.name, task);
     announce("answered", task, `Answered ${agent}: ${task}`);
     return asking.name;
   });
   if (name === null)
     return { ok: false, output: `${agent} has no open question ${call.reply_to}. Leave \`reply_to\` out.` };
-  if (!step.hasChild(name)) announce("started", task, `Delegated to ${agent}: ${task}`);
+  if (!step.children.programOf(name)) announce("started", task, `Delegated to ${agent}: ${task}`);
 
   const news = await step.child(name, agent, task, { asksParent: true });
   switch (news?.kind) {

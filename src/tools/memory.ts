@@ -33,25 +33,29 @@ export function memoryTool(sql: Sql): Tool {
   }));
 }
 
-// Postgres's `russian` configuration stems English words too. Case is folded here, since its locale may be plain C.
+/** Split and folded here, because Postgres keeps a path as one word, and its locale may be plain C. */
+function wordsIn(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+// The `russian` configuration stems English words too.
 async function save(sql: Sql, owner: string, agent: string, text: string): Promise<string> {
   await sql.query(
     `insert into baton.memories (id, owner, agent, text, words)
      select $1, $2, $3, $4, to_tsvector('russian', $5)
      where not exists (select from baton.memories where owner = $2 and text = $4)`,
-    [newId("mem_"), owner, agent, text, text.toLowerCase()],
+    [newId("mem_"), owner, agent, text, wordsIn(text).join(" ")],
   );
   return "Saved.";
 }
 
 /** Any of the words is a match, and more of them a better one. */
 async function search(sql: Sql, owner: string, text: string): Promise<string> {
-  const words = text.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{N}._/-]*/gu) ?? [];
   const found = await sql.query<{ text: string; day: string }>(
     `select text, to_char(created_at, 'YYYY-MM-DD') as day
      from baton.memories, websearch_to_tsquery('russian', $2) as wanted
      where owner = $1 and words @@ wanted order by ts_rank(words, wanted) desc, created_at desc limit $3`,
-    [owner, words.join(" or "), MAX_FOUND],
+    [owner, wordsIn(text).join(" or "), MAX_FOUND],
   );
   return found.map((memory) => `- ${memory.day}: ${memory.text}`).join("\n") || "Nothing found.";
 }

@@ -10,6 +10,8 @@ export interface Tool {
   name: string;
   /** Without one, it is `prompts/tools/<name>.md`. */
   description?: string;
+  /** For a tool that has no commands to tell apart: it is not known to be read-only. */
+  changesThings?: boolean;
   /** JSON Schema. */
   parameters: Record<string, unknown>;
   /** Checks a call's arguments. A string says what is wrong with them, in words for the model. */

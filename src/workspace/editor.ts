@@ -1,6 +1,7 @@
 import { lstat, mkdir, readdir, readFile, stat, unlink, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Failure } from "../failure.ts";
+import { decode } from "../text.ts";
 import { linesOf, numbered } from "./listing.ts";
 import { nearestLine } from "./nearest.ts";
 import { confine, errorCode } from "./paths.ts";
@@ -40,7 +41,9 @@ export async function edit(root: string, action: EditAction): Promise<{ ok: bool
 function perform(file: string, action: EditAction): Promise<string> {
   switch (action.kind) {
     case "view":
-      return view(file, action.path, action.range);
+      return action.whole
+        ? readText(file, action.path).then(({ bytes }) => decode(bytes))
+        : view(file, action.path, action.range);
     case "create":
       return create(file, action.path, action.text);
     case "replace":

@@ -37,7 +37,8 @@ export interface WorkspaceInfo {
 
 /** What an agent may do in a checkout. */
 export type Action =
-  | { kind: "view"; path: string; range?: [number, number] }
+  /** `whole` gives a file's plain text, with no line numbers. */
+  | { kind: "view"; path: string; range?: [number, number]; whole?: boolean }
   | { kind: "create"; path: string; text: string }
   | { kind: "replace"; path: string; old: string; new: string }
   | { kind: "insert"; path: string; line: number; text: string }

@@ -52,6 +52,18 @@ test("loose files load with warnings, and broken ones are named by file and fiel
   }
 });
 
+test("a limit that would be missed stops its agent from loading, even a built-in one", async () => {
+  const { agents, warnings } = await load({
+    "a.json": { id: "a", execution: { blocked_tools: ["write_fle"] } },
+    "b.json": { id: "b", allowed_tools: ["read_file"] },
+    "c.json": { id: "c", execution: { disallowed_tools: ["bash"] } },
+    "d.json": { id: "coder", execution: { allowed_tools: ["read_file"], max_retries: "two" } },
+  });
+
+  expect(["a", "b", "c", "coder"].filter((id) => agents[id])).toEqual([]);
+  expect(warnings).toMatch(/did you mean `write_file`[\s\S]*limit tools with[\s\S]*built-in `coder` is off/);
+});
+
 test("a file's agent is a model, with the base prompt first and its own upstream model", async () => {
   const agent = { prompts: [{ prompt: "Speak like {{a}} pirate." }], model: "small", metadata: { author: "me" } };
   const { baton, upstream } = await startWithAgent(agent, { config: { models: { small: { name: "tiny" } } } });
@@ -72,7 +84,7 @@ test("a file's agent is a model, with the base prompt first and its own upstream
 
 test.each([
   [{ allowed_tools: ["read_file", "list_directory", "grep_search", "run_shell_command(ls)"] }],
-  [{ allowed_tools: ["*", "write_file"], blocked_tools: ["WriteFile", "run_shell_command"] }],
+  [{ allowed_tools: ["*", "write_file"], blocked_tools: "WriteFile, run_shell_command" }],
 ])("a read-only agent stays read-only, whatever it calls: %j", async (execution) => {
   const { baton, upstream } = await startWithAgent({ execution, can_request_clarification: false });
   const calls = [
@@ -140,7 +152,7 @@ test("memory outlasts sessions, finds other forms of a word, and belongs to one 
   const { baton, upstream } = await startWithAgent({ global_memory: true }, options);
   const memory = (command, text) => ({ name: "memory", args: { command, text } });
   const search = { calls: [memory("search", "deploying 'kittens' & !"), memory("search", "ТЕСТОВ")] };
-  upstream.will({ calls: [memory("save", "Deploys happen on Fridays"), memory("save", "Тесты запускает make")] });
+  upstream.will({ calls: [memory("save", "See src/deploys.ts"), memory("save", "Тесты запускает make")] });
   upstream.will(search).will(search);
   await baton.start("Remember", mine);
 
@@ -150,7 +162,7 @@ test("memory outlasts sessions, finds other forms of a word, and belongs to one 
   ];
 
   expect(results(own.events).map(({ output }) => output.slice(14))).toEqual([
-    "Deploys happen on Fridays",
+    "See src/deploys.ts",
     "Тесты запускает make",
   ]);
   expect(results(others.events).map(({ output }) => output)).toEqual(["Nothing found.", "Nothing found."]);

@@ -54,6 +54,7 @@ export class McpServer {
       name: toolName(this.name, name),
       description: head(this.#redact(description || name), MAX_DESCRIPTION_CHARS),
       parameters,
+      changesThings: !readOnly,
       plan: (given) => {
         const args = withoutStrayNulls(given, parameters);
         const run = ({ signal }: { signal: AbortSignal }): Promise<ToolResult> => this.#call(name, args, signal);

@@ -27,7 +27,12 @@ const path = z.string();
 const paths = z.array(path);
 
 const action: z.ZodType<Action> = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("view"), path, range: z.tuple([z.number(), z.number()]).optional() }),
+  z.object({
+    kind: z.literal("view"),
+    path,
+    range: z.tuple([z.number(), z.number()]).optional(),
+    whole: z.boolean().optional(),
+  }),
   z.object({ kind: z.literal("create"), path, text: z.string() }),
   z.object({ kind: z.literal("replace"), path, old: z.string(), new: z.string() }),
   z.object({ kind: z.literal("insert"), path, line: z.number(), text: z.string() }),

@@ -1,15 +1,20 @@
 import type { ToolCall } from "../models/types.ts";
+import type { Prompts } from "../prompts.ts";
 import type { Step } from "../sessions/program.ts";
-import { decide, type PermissionRule } from "../tools/permissions.ts";
-import type { Plan } from "../tools/tool.ts";
-import type { Kit } from "./definition.ts";
+import { decide, type PermissionRule } from "./permissions.ts";
+import type { Plan } from "./tool.ts";
+
+export interface Policy {
+  permissions: readonly PermissionRule[];
+  prompts: Prompts;
+}
 
 export type Verdict = { kind: "run" } | { kind: "wait" } | { kind: "refuse"; reason: string };
 
 /** Applies the permission rules to a call, and asks the user where they say so. */
-export async function permit(call: ToolCall, plan: Plan, key: string, kit: Kit, step: Step): Promise<Verdict> {
+export async function permit(call: ToolCall, plan: Plan, key: string, policy: Policy, step: Step): Promise<Verdict> {
   const remembered = (scope: string): boolean => step.granted.includes(scope);
-  const rules = kit.permissions.map((rule): PermissionRule => {
+  const rules = policy.permissions.map((rule): PermissionRule => {
     return rule.action === "ask" && remembered(scopeOf(rule)) ? { ...rule, action: "allow" } : rule;
   });
   const unconfined = plan.shell && (await step.workspace.info()).sandbox === "unavailable";
@@ -17,7 +22,8 @@ export async function permit(call: ToolCall, plan: Plan, key: string, kit: Kit, 
   const { action, rule } = decide(rules, { tool: call.name, subjects: plan.subjects, shell: plan.shell }, fallback);
 
   const scope = rule ? scopeOf(rule) : call.name;
-  if (action === "deny") return { kind: "refuse", reason: kit.prompts.render("agent/denied-by-rule", { rule: scope }) };
+  if (action === "deny")
+    return { kind: "refuse", reason: policy.prompts.render("agent/denied-by-rule", { rule: scope }) };
   const asked = `${key}/permission`;
   // A request that was once put to the user stands, whatever the rules have become since.
   if (action === "allow" && !step.hasAsked(asked)) return { kind: "run" };
@@ -34,7 +40,7 @@ export async function permit(call: ToolCall, plan: Plan, key: string, kit: Kit, 
   if (!answer) return { kind: "wait" };
   return answer.decision === "approve"
     ? { kind: "run" }
-    : { kind: "refuse", reason: kit.prompts.render("agent/denied-by-user") };
+    : { kind: "refuse", reason: policy.prompts.render("agent/denied-by-user") };
 }
 
 function scopeOf({ tool, match }: PermissionRule): string {

@@ -1,0 +1,41 @@
+import type { Limits } from "../cards/graph.ts";
+import { loadCards } from "../cards/library.ts";
+import type { Programs } from "../sessions/program.ts";
+import type { Sql } from "../storage/database.ts";
+import type { Shared } from "../storage/shared.ts";
+import { Pace, type PaceSettings } from "./pace.ts";
+import { loadPlugins } from "./plugins.ts";
+import { cardProgram, inlineCardProgram } from "./program.ts";
+import { type BreakerSettings, type Member, Registry } from "./registry.ts";
+import type { Engine } from "./visit.ts";
+
+export interface CardSettings {
+  dir?: string;
+  limits: Limits;
+  plugins: string[];
+  pace: PaceSettings;
+  breaker: BreakerSettings;
+}
+
+export interface Cards {
+  library: ReturnType<typeof loadCards>;
+  registry: Registry;
+  programs: Programs;
+}
+
+export async function openCards(
+  { dir, limits, ...settings }: CardSettings,
+  members: readonly Member[],
+  parts: Pick<Engine, "prompts" | "permissions" | "tools"> & { sql: Sql; shared: Shared },
+): Promise<Cards> {
+  const plugins = await loadPlugins(settings.plugins);
+  const library = loadCards(dir, {
+    limits,
+    capabilities: members.flatMap(({ capabilities }) => capabilities),
+    stepTypes: plugins.flatMap(({ stepTypes = {} }) => Object.keys(stepTypes)),
+  });
+  const registry = new Registry(members, parts.sql, settings.breaker);
+  const engine = { ...parts, plugins, limits, registry, pace: new Pace(settings.pace, parts.shared) };
+  const named = [...library.cards].map(([name, compiled]) => [`card/${name}`, cardProgram(compiled, engine)] as const);
+  return { library, registry, programs: new Map([...named, ["card", inlineCardProgram(library.compile, engine)]]) };
+}

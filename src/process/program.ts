@@ -1,0 +1,156 @@
+import { randomBytes } from "node:crypto";
+import type { Validation } from "../cards/compile.ts";
+import type { Compiled } from "../cards/graph.ts";
+import { bindInputs } from "../cards/inputs.ts";
+import { Failure } from "../failure.ts";
+import { isObject } from "../json.ts";
+import { notice } from "../sessions/events.ts";
+import type { Opening, Outcome, Program, Step } from "../sessions/program.ts";
+import { traceHeaders } from "../telemetry/tracing.ts";
+import { allowanceIn } from "./budget.ts";
+import { Orchestrator } from "./engine.ts";
+import { type CardBrief, cardBriefOf, History } from "./history.ts";
+import { started } from "./plugins.ts";
+import { progressOf } from "./progress.ts";
+import { revise, wantsRevision } from "./revision.ts";
+import { filled } from "./subprocess.ts";
+import { ROOT_PROCESS, type Tree, type Verdict } from "./tree.ts";
+import { asText, type Engine, faultOf } from "./visit.ts";
+
+/** The program `card/<name>`. */
+export function cardProgram(compiled: Compiled, engine: Engine): Program {
+  return { models: [], prepare: (opening) => prepare(compiled, opening), step: (step) => takeStep(engine, step) };
+}
+
+/** The program `card`, which runs the card in its first request. */
+export function inlineCardProgram(compile: (source: string | object) => Validation, engine: Engine): Program {
+  return {
+    models: [],
+    prepare(opening) {
+      if (opening.card === undefined)
+        throw new Failure("invalid_request", "The model `card` needs the card itself in `card`.", { param: "card" });
+      const { compiled, errors } = compile(opening.card);
+      if (compiled) return prepare(compiled, opening);
+      const list = errors.map(({ line, message }) => `line ${line}: ${message}`).join("\n");
+      throw new Failure("invalid_card", `The card is not valid.\n${list}`, { param: "card", errors });
+    },
+    step: (step) => takeStep(engine, step),
+  };
+}
+
+function prepare(
+  compiled: Compiled,
+  { input = {}, message, chat, unpriced }: Opening,
+): ReturnType<NonNullable<Program["prepare"]>> {
+  const { inputs, budget } = compiled.card;
+  const [only, ...more] = bindInputs(inputs, input).missing;
+  const given = only !== undefined && more.length === 0 && message ? { ...input, [only]: message } : input;
+  const { values, missing, problems } = bindInputs(inputs, given);
+  const wrong = [...problems, ...(chat ? [] : missing.map((name) => `The input \`${name}\` is missing.`))];
+  if (wrong.length > 0)
+    throw new Failure("invalid_request", `${wrong.join(" ")} Give the card's inputs in \`input\`.`, { param: "input" });
+
+  const card: CardBrief = { compiled, input: values, missing };
+  const blind = budget.max_cost_usd !== undefined && unpriced;
+  const entries = blind
+    ? [notice("model_has_no_price", "The card's cost cap cannot be kept, because the model has no price.")]
+    : [];
+  return { brief: { card }, title: compiled.card.name, entries };
+}
+
+async function takeStep(engine: Engine, step: Step): Promise<Outcome> {
+  const brief = cardBriefOf(step.brief);
+  if (!brief) return failed("invalid_request", "A card can only be a session's own program.");
+  const history = History.of(step.entries, brief);
+  // A card's whole run is its first turn.
+  if (step.turn > 0) return afterwards(history.tree, engine, step);
+
+  const orchestrator = new Orchestrator(engine, step, history);
+  if (history.tree.processes.size === 0) {
+    const input = askForInputs(brief, step);
+    if (!input) return { kind: "wait" };
+    const refusal = await start(orchestrator, engine, step, brief.compiled, input);
+    if (refusal) return refusal;
+  }
+  const workIsDue = await orchestrator.advance();
+  step.summarise(progressOf(history.tree));
+  const verdict = history.tree.processes.get(ROOT_PROCESS)?.verdict;
+  return verdict ? outcomeOf(verdict) : { kind: workIsDue ? "yield" : "wait" };
+}
+
+/** In a chat, the inputs that are missing become questions, each put again until its answer fits. */
+function askForInputs(
+  { compiled: { card }, input, missing }: CardBrief,
+  step: Step,
+): Record<string, unknown> | undefined {
+  const given = { ...input };
+  for (const [name, wanted] of Object.entries(card.inputs).filter(([name]) => missing.includes(name))) {
+    const question =
+      `What is \`${name}\`? ${wanted.description ?? ""}${wanted.enum ? ` One of: ${wanted.enum.join(", ")}.` : ""}`.trim();
+    for (let [round, problem] = [0, ""]; round === 0 || problem; round++) {
+      const answer = step.ask(`input.${name}.${round}`, { kind: "question", prompt: `${problem} ${question}`.trim() });
+      if (!answer) return undefined;
+      const { values, problems } = bindInputs({ [name]: wanted }, { [name]: answer.text ?? "" });
+      given[name] = values[name];
+      problem = problems.join(" ");
+    }
+  }
+  return given;
+}
+
+async function start(
+  orchestrator: Orchestrator,
+  engine: Engine,
+  step: Step,
+  { card }: Compiled,
+  input: Record<string, unknown>,
+): Promise<Outcome | undefined> {
+  try {
+    const scope = { variables: {}, steps: {}, input, root_context: {} };
+    const rootContext = filled(card.rootContext, scope);
+    const own = filled(card.graph.variables, { ...scope, root_context: rootContext });
+    const variables = await started(engine.plugins, step, { id: ROOT_PROCESS, name: card.name, input, variables: own });
+    const traceId = traceHeaders().traceparent?.split("-")[1] ?? randomBytes(16).toString("hex");
+    orchestrator.record({
+      type: "root_started",
+      traceId,
+      rootContext,
+      input,
+      variables,
+      allowance: allowanceIn(card.budget),
+    });
+    return undefined;
+  } catch (error) {
+    const fault = faultOf(error);
+    if (!fault) throw error;
+    return { kind: "fail", error: fault };
+  }
+}
+
+async function afterwards(tree: Tree, engine: Engine, step: Step): Promise<Outcome> {
+  const verdict = tree.processes.get(ROOT_PROCESS)?.verdict;
+  if (!verdict)
+    return failed(
+      "cancelled",
+      "This card was stopped, and cannot go on. Fork it from an earlier step, or start it again.",
+    );
+  if (verdict.status !== "success") return outcomeOf(verdict);
+  if (wantsRevision(step)) return revise(engine, step, tree, verdict.result);
+  return { kind: "done", result: verdict.result, say: "This card has finished. Start a new session to run it again." };
+}
+
+function outcomeOf(verdict: Verdict): Outcome {
+  if (verdict.status !== "success") return { kind: "fail", error: verdict.error };
+  const { result = null } = verdict;
+  if (!isObject(result))
+    return { kind: "done", result, say: result === null ? "The card has finished." : asText(result) };
+  const fields = Object.entries(result).map(
+    ([name, value]) =>
+      `**${name}**\n\n${typeof value === "object" ? `    ${asText(value).replaceAll("\n", "\n    ")}` : value}`,
+  );
+  return { kind: "done", result, say: fields.join("\n\n") || "The card has finished." };
+}
+
+function failed(code: string, message: string): Outcome {
+  return { kind: "fail", error: { code, message } };
+}
