@@ -4,6 +4,7 @@ import { FILE_ACTIONS } from "./files.ts";
 import { beforeStep } from "./plugins.ts";
 import { filled } from "./subprocess.ts";
 import { asText, type Done, StepFailure, type VisitTo, warn } from "./visit.ts";
+import { confirm } from "./waits.ts";
 
 type Here = VisitTo<"action">;
 
@@ -19,6 +20,11 @@ export async function runAction(visit: Here): Promise<Done | undefined> {
   const onFiles = FILE_ACTIONS.get(node.action);
   // Stored first, so that what a human permits is what then runs.
   if (onFiles) return onFiles(visit, await sweep.step.once(visit.key("params"), params));
+  if (
+    visit.process.supervised &&
+    !confirm(visit, `Go on with \`${node.id}\` (${node.action})? ${node.description ?? ""}`.trim())
+  )
+    return undefined;
   const done = await consult(visit, "work", async () => jobOf(visit, await params()));
   return done && { output: done.answer };
 }

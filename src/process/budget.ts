@@ -116,3 +116,19 @@ export function withinBudget({ sweep, process: own, note }: Visit): boolean {
 function round(amount: number): number {
   return Math.ceil(amount * 1e6) / 1e6;
 }
+
+export function remainingFor({ sweep, process }: Visit): Required<Allowance> {
+  const { budget, spend } = sweep.step.session;
+  const pots = [
+    { allowance: budget, used: usedOf(spend) },
+    ...lineageOf(process).map((it) => ({ allowance: it.allowance, used: usedBy(sweep, it) })),
+  ];
+  const left = (limit: Limit): number =>
+    Math.max(0, Math.min(...pots.map(({ allowance, used }) => (allowance[limit] ?? Infinity) - used[limit])));
+  return {
+    max_llm_calls: left("max_llm_calls"),
+    max_tokens: left("max_tokens"),
+    max_cost_usd: left("max_cost_usd"),
+    max_time_minutes: left("max_time_minutes"),
+  };
+}

@@ -23,6 +23,9 @@ export async function consult(
 ): Promise<{ answer: unknown } | undefined> {
   const { step, working } = visit.sweep;
   const child = visit.key(name);
+  // A refusal is stored, since who is available will have changed by the time of a replay.
+  if (step.hasValue(`${child}.refused`))
+    throw new StepFailure("no_agent", await step.once(`${child}.refused`, async () => ""));
   const assigned = step.children.programOf(child);
   const due = !step.children.news(child) && (assigned === undefined || step.children.canAdvance(child));
   if (due && withinBudget(visit) && takesItsTurn(visit)) {
@@ -30,7 +33,7 @@ export async function consult(
     await stepAgent(
       visit,
       child,
-      assigned === undefined ? await handOut(visit, await describe()) : { agent: assigned },
+      assigned === undefined ? await handOut(visit, child, await describe()) : { agent: assigned },
     );
   }
 
@@ -41,12 +44,13 @@ export async function consult(
 
 type Assignment = { agent: string } & Partial<Job>;
 
-async function handOut(visit: Visit, job: Job): Promise<Assignment> {
+async function handOut(visit: Visit, child: string, job: Job): Promise<Assignment> {
   const { sweep, process, node, state } = visit;
   const { engine, step, tree } = sweep;
   await engine.pace.beforeCommand(step, tree.traceId, process);
   const choice = await engine.registry.choose(job.wanted, state.insisted === true);
-  if ("refusal" in choice) throw new StepFailure("no_agent", choice.refusal);
+  if ("refusal" in choice)
+    throw new StepFailure("no_agent", await step.once(`${child}.refused`, async () => choice.refusal));
   if (choice.warning) warn(visit, "no_specialist", choice.warning);
 
   const said = step.entries.flatMap((entry) =>
@@ -64,7 +68,7 @@ async function handOut(visit: Visit, job: Job): Promise<Assignment> {
   return {
     ...job,
     agent: choice.agent,
-    brief: { ...job.brief, tools, instructions, timeoutSeconds: node.timeoutSeconds },
+    brief: { ...job.brief, tools, instructions, timeoutSeconds: job.brief.timeoutSeconds ?? node.timeoutSeconds },
   };
 }
 

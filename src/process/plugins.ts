@@ -1,11 +1,11 @@
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import type { Scope } from "../cards/graph.ts";
 import { fill } from "../cards/references.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { isObject } from "../json.ts";
 import { BudgetSpent } from "../sessions/budget.ts";
 import type { Step } from "../sessions/program.ts";
+import { contextOf, type StepContext } from "./context.ts";
 import type { Process, Verdict } from "./tree.ts";
 import { type Done, StepFailure, type Visit, type VisitTo } from "./visit.ts";
 
@@ -27,15 +27,6 @@ export interface StepInfo {
   id: string;
   type: string;
   action?: string;
-}
-
-/** What a plugin's step type works with. It is called again after every wait or crash, until it returns an output. */
-export interface StepContext extends StepInfo {
-  params: Values;
-  scope: Scope;
-  /** The session's step: `once`, `ask`, `slept`, `child` and the rest. Name everything with `key`. */
-  step: Step;
-  key(name: string): string;
 }
 
 /** The default export of a module under `plugins` in baton.yaml. Hooks get copies, and what they return is stored. */
@@ -118,7 +109,7 @@ export async function runPluginStep(visit: VisitTo<"plugin">): Promise<Done | un
     throw new StepFailure("no_agent", `No plugin offers the step type \`${node.name}\`. List it under \`plugins\`.`);
   const own = fill(node.params, scope);
   const params = await sweep.step.once(key("params"), () => beforeStep(visit, isObject(own) ? own : {}));
-  const context = { ...infoOf(visit), ...structuredClone({ params, scope }), step: sweep.step, key };
+  const context = contextOf(visit, infoOf(visit), params);
   const done = await blaming(plugin, sweep.step, async () => plugin.stepTypes?.[node.name]?.(context));
   return done && { output: asStored(done.output) };
 }
@@ -146,7 +137,9 @@ async function blaming<T>(plugin: Plugin, step: Step, work: () => Promise<T>): P
   try {
     return await work();
   } catch (error) {
-    if (step.signal.aborted || error instanceof BudgetSpent) throw error;
+    // Baton's own errors, such as an upstream that is down, are not the plugin's fault.
+    const batons = error instanceof BudgetSpent || (error instanceof Failure && error.code !== "bad_reply");
+    if (step.signal.aborted || batons) throw error;
     throw new StepFailure("plugin_failed", `The plugin ${plugin.id} failed: ${messageOf(error)}`);
   }
 }

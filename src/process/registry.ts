@@ -16,6 +16,8 @@ export interface Wanted {
   requirements: readonly string[];
   /** The agent to prefer. */
   role?: string;
+  /** This agent and no other. */
+  only?: string;
 }
 
 export interface BreakerSettings {
@@ -35,7 +37,7 @@ export const nodeSchema = z.object({
   failures: z.int().describe("In a row"),
 });
 
-type NodeView = z.infer<typeof nodeSchema>;
+export type NodeView = z.infer<typeof nodeSchema>;
 
 /** Matches steps to agents. Each has a circuit breaker, which is in the database so that replicas share it. */
 export class Registry {
@@ -72,10 +74,10 @@ export class Registry {
 
   /** The preferred agent, else the least loaded, else the highest in priority. A human may `insist` on one that is switched off. */
   async choose(
-    { action, requirements, role }: Wanted,
+    { action, requirements, role, only }: Wanted,
     insist: boolean,
   ): Promise<{ agent: string; warning?: string } | { refusal: string }> {
-    const all = await this.nodes();
+    const all = (await this.nodes()).filter(({ id }) => only === undefined || id === only);
     const having = (needs: readonly string[]): NodeView[] =>
       all.filter((node) => needs.every((need) => node.capabilities.includes(need)));
     const specialists = [
@@ -84,7 +86,7 @@ export class Registry {
     ].find(({ length }) => length > 0);
     if (!specialists && requirements.length > 0)
       return { refusal: `No agent has the capabilities ${requirements.join(", ")}. Add an agent file that does.` };
-    const preferred = all.filter(({ id }) => id === role);
+    const preferred = all.filter(({ id }) => id === (only ?? role));
     const candidates = specialists ?? (preferred.length > 0 ? preferred : all.filter(({ id }) => id === GENERALIST));
 
     const rank = (a: NodeView, b: NodeView): number =>

@@ -1,11 +1,11 @@
-import type { Scope } from "../cards/graph.ts";
+import type { Compiled, Scope } from "../cards/graph.ts";
 import { bindInputs } from "../cards/inputs.ts";
 import { fill } from "../cards/references.ts";
 import { isObject } from "../json.ts";
-import { shareFor } from "./budget.ts";
+import { allowanceIn, shareFor } from "./budget.ts";
 import { started } from "./plugins.ts";
-import { type Process, targetOf } from "./tree.ts";
-import { type Done, StepFailure, type VisitTo } from "./visit.ts";
+import { type Process, targetOf, type Verdict } from "./tree.ts";
+import { type Done, StepFailure, type Visit, type VisitTo } from "./visit.ts";
 
 type Here = VisitTo<"subprocess">;
 
@@ -52,20 +52,13 @@ function itemsOf({ scope, sweep }: Here, over: unknown): unknown[] {
 
 async function spawn(visit: Here, loop: Scope["loop"]): Promise<void> {
   const { sweep, process, node, scope, state } = visit;
-  const { tree, limits } = sweep;
-  if (process.depth >= limits.maxDepth) throw overLimit("This subprocess", limits.maxDepth, "levels");
-  if (process.spawned >= limits.maxChildren)
-    throw overLimit("This subprocess", limits.maxChildren, "children for one process");
-  if (tree.processes.size >= limits.maxProcesses)
-    throw overLimit("This subprocess", limits.maxProcesses, "processes in all");
+  const { tree } = sweep;
+  expectRoom(visit);
 
-  const { card, graph } = targetOf(tree, process, node);
+  const { card, graph } = targetOf(process, node);
   const referenced = "ref" in node.source;
   const given = filled(node.inputs, { ...scope, loop: loop ?? scope.loop });
-  const { values, missing, problems } = bindInputs(referenced ? card.inputs : {}, given);
-  const wrong = [...missing.map((name) => `\`${name}\` is missing.`), ...problems];
-  if (wrong.length > 0)
-    throw new StepFailure("bad_reference", `The inputs of ${card.name} are wrong: ${wrong.join(" ")}`);
+  const values = boundInputs(card.name, referenced ? card.inputs : {}, given);
 
   const open = "graph" in node.source && !node.source.isolated;
   const input = open ? { ...process.input, ...values } : values;
@@ -87,6 +80,44 @@ async function spawn(visit: Here, loop: Scope["loop"]): Promise<void> {
   });
   const allowance = shareFor(visit, loop, referenced ? card.budget : {});
   visit.note({ type: "spawned", child, input, variables, allowance, loop, feedback: state.feedback });
+}
+
+function expectRoom({ sweep: { tree, limits }, process }: Visit): void {
+  if (process.depth >= limits.maxDepth) throw overLimit("This subprocess", limits.maxDepth, "levels");
+  if (process.spawned >= limits.maxChildren)
+    throw overLimit("This subprocess", limits.maxChildren, "children for one process");
+  if (tree.processes.size >= limits.maxProcesses)
+    throw overLimit("This subprocess", limits.maxProcesses, "processes in all");
+}
+
+/** For a plugin's step: runs a card that was not known when the session began. It draws on its parent's budget. */
+export async function runCard(
+  visit: Visit,
+  compiled: Compiled,
+  given: Record<string, unknown>,
+  supervised: boolean,
+): Promise<Verdict | undefined> {
+  const { tree, engine, step } = visit.sweep;
+  const child = visit.key("0");
+  if (tree.processes.has(child)) return tree.processes.get(child)?.verdict;
+  expectRoom(visit);
+  const { name, inputs, graph, budget } = compiled.card;
+  const input = boundInputs(name, inputs, given);
+  const own = filled(graph.variables, { variables: {}, steps: {}, input, root_context: tree.rootContext });
+  const variables = await started(engine.plugins, step, { id: child, name, input, variables: own });
+  visit.note({ type: "spawned", child, compiled, input, variables, supervised, allowance: allowanceIn(budget) });
+  return undefined;
+}
+
+function boundInputs(
+  card: string,
+  inputs: Compiled["card"]["inputs"],
+  given: Record<string, unknown>,
+): Record<string, unknown> {
+  const { values, missing, problems } = bindInputs(inputs, given);
+  const wrong = [...missing.map((name) => `\`${name}\` is missing.`), ...problems];
+  if (wrong.length > 0) throw new StepFailure("bad_reference", `The inputs of ${card} are wrong: ${wrong.join(" ")}`);
+  return values;
 }
 
 /** With `outputs`, each named field must be there: in the child's result, or else among its variables. */

@@ -1,4 +1,4 @@
-import { type Card, END, type Graph, type Node } from "../cards/graph.ts";
+import { type Compiled, END, type Node } from "../cards/graph.ts";
 import { isObject } from "../json.ts";
 import { downstreamOf, linksOf } from "./schedule.ts";
 import {
@@ -21,9 +21,8 @@ import {
  */
 export function transition(tree: Tree, fact: Fact): string[] {
   if (fact.type === "root_started") {
-    const { card } = tree.compiled;
     Object.assign(tree, { traceId: fact.traceId, rootContext: fact.rootContext });
-    addProcess(tree, { id: ROOT_PROCESS, name: card.name, card, graph: card.graph, readsParent: false }, fact);
+    addProcess(tree, { id: ROOT_PROCESS, ...whole(tree.compiled) }, fact);
     return [];
   }
   const process = tree.processes.get(fact.process);
@@ -62,15 +61,7 @@ function moveNode(tree: Tree, process: Process, node: Node, fact: NodeFact): str
       state.escalated = true;
       return [];
     case "spawned": {
-      if (node.type !== "subprocess") throw new Error(`${node.id} is no subprocess`);
-      const target = targetOf(tree, process, node);
-      const inline = "graph" in node.source;
-      const readsParent = "graph" in node.source && !node.source.isolated;
-      addProcess(
-        tree,
-        { id: fact.child, name: inline ? node.id : target.card.name, ...target, readsParent, parent: process },
-        fact,
-      );
+      addProcess(tree, { id: fact.child, parent: process, ...childOf(process, node, fact.compiled) }, fact);
       state.children.push(fact.child);
       process.spawned += 1;
       return [];
@@ -99,16 +90,37 @@ function moveNode(tree: Tree, process: Process, node: Node, fact: NodeFact): str
   }
 }
 
+type Origin = Pick<Process, "name" | "card" | "graph" | "references" | "readsParent">;
+
+function whole({ card, references }: Compiled): Origin {
+  return { name: card.name, card, graph: card.graph, references, readsParent: false };
+}
+
+function childOf(process: Process, node: Node, compiled: Compiled | undefined): Origin {
+  if (compiled) return whole(compiled);
+  if (node.type !== "subprocess") throw new Error(`${node.id} is no subprocess`);
+  const { card, graph } = targetOf(process, node);
+  const inline = "graph" in node.source ? node.source : undefined;
+  return {
+    name: inline ? node.id : card.name,
+    card,
+    graph,
+    references: process.references,
+    readsParent: inline?.isolated === false,
+  };
+}
+
 function addProcess(
   tree: Tree,
-  place: { id: string; name: string; card: Card; graph: Graph; readsParent: boolean; parent?: Process },
-  { input, variables, allowance, loop, feedback }: Start,
+  place: Origin & Pick<Process, "id" | "parent">,
+  { input, variables, allowance, loop, feedback, supervised }: Start,
 ): void {
   const { graph, parent } = place;
   const starting = new Set(graph.start);
   tree.processes.set(place.id, {
     ...place,
     ...{ input, variables: { ...variables }, allowance, loop, feedback },
+    supervised: supervised ?? parent?.supervised,
     depth: parent ? parent.depth + 1 : 0,
     nodes: new Map(graph.nodes.map(({ id }) => [id, { ...unvisited(), hasTurn: starting.has(id) }])),
     steps: {},

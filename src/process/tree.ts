@@ -17,6 +17,8 @@ export interface Start {
   loop?: Scope["loop"];
   /** Why its parent is running it again. */
   feedback?: unknown;
+  /** A human confirms each step that goes to an agent, here and below. */
+  supervised?: boolean;
 }
 
 /** The stored history of a card's run. A `Tree` is the fold of these, by `transition`. */
@@ -27,8 +29,8 @@ export type Fact =
   | (NodeFact & { process: string; node: string });
 
 export type NodeFact =
-  | { type: "started" | "skipped" | "locked" | "escalated" }
-  | ({ type: "spawned"; child: string } & Start)
+  | { type: "started" | "skipped" | "locked" | "escalated" } /** A plugin's step brings its card with it. */
+  | ({ type: "spawned"; child: string; compiled?: Compiled } & Start)
   /** The work is done, and has yet to be judged. */
   | { type: "worked"; output: unknown; signal?: number }
   | { type: "failed"; fault: Fault }
@@ -66,6 +68,7 @@ export interface Process extends Start {
   depth: number;
   card: Card;
   graph: Graph;
+  references: Compiled["references"];
   nodes: Map<string, NodeState>;
   steps: Scope["steps"];
   lastOutput: unknown;
@@ -137,12 +140,11 @@ export function scopeOf(tree: Tree, process: Process): Scope {
 
 /** The card and the graph that a subprocess step runs. */
 export function targetOf(
-  { compiled }: Tree,
   process: Process,
   { source }: Extract<Node, { type: "subprocess" }>,
 ): { card: Card; graph: Graph } {
   if ("graph" in source) return { card: process.card, graph: source.graph };
-  const card = compiled.references[source.ref];
+  const card = process.references[source.ref];
   if (!card) throw new Error(`the card ${source.ref} was not compiled`);
   return { card, graph: card.graph };
 }

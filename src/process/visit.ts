@@ -37,6 +37,8 @@ export interface Visit {
   node: Node;
   state: NodeState;
   scope: Scope;
+  /** It has done its one piece of work for this step. */
+  hasWorked?: boolean;
   /** Names an effect, request, timer or child of the current try. It is the same after a crash. */
   key(name: string): string;
   /** Facts take effect when the sweep ends, and only if the node has not been restarted or dropped meanwhile. */
@@ -57,9 +59,9 @@ export function faultOf(error: unknown): Fault | undefined {
 }
 
 /** Whether the node may do its one piece of work for this step now. */
-export function takesItsTurn({ sweep }: Visit): boolean {
+export function takesItsTurn({ sweep, hasWorked }: Visit): boolean {
   sweep.workIsDue ||= !sweep.mayWork;
-  return sweep.mayWork;
+  return sweep.mayWork && !hasWorked;
 }
 
 /** Tells the stream something, once. */

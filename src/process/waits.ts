@@ -1,13 +1,20 @@
 import { fill } from "../cards/references.ts";
-import type { Answer } from "../sessions/requests.ts";
+import type { Answer, NewRequest } from "../sessions/requests.ts";
 import { asText, type Done, StepFailure, type Visit, type VisitTo } from "./visit.ts";
+
+type Asker = Pick<Visit, "key"> & { sweep: Pick<Visit["sweep"], "step"> };
 
 export function runWait(visit: VisitTo<"wait">): Done | undefined {
   const { sweep, node, scope, key } = visit;
   const { until, timeoutSeconds } = node;
   if ("seconds" in until) return sweep.step.slept(key("wait"), until.seconds * 1000) ? {} : undefined;
   if ("question" in until) {
-    const answer = ask(visit, "question", "question", until.question);
+    const answer = ask(
+      visit,
+      "question",
+      { kind: "question", prompt: asText(fill(until.question, scope)) },
+      timeoutSeconds,
+    );
     return answer && { output: answer.text ?? null };
   }
 
@@ -21,25 +28,24 @@ export function runWait(visit: VisitTo<"wait">): Done | undefined {
   return undefined;
 }
 
-/** Words with no decision are kept for the later steps' agents, and the question is put again. */
 export function runCheckpoint(visit: VisitTo<"human_checkpoint">): Done | undefined {
+  const answer = confirm(visit, asText(fill(visit.node.message, visit.scope)), visit.node.timeoutSeconds);
+  return answer && { output: { approved: true, comment: answer.text ?? null } };
+}
+
+/** The approval, once it has come. Words with no decision are kept for later agents, and the question is put again. */
+export function confirm(asker: Asker, prompt: string, timeoutSeconds?: number): Answer | undefined {
   for (let round = 0; ; round++) {
-    const answer = ask(visit, `checkpoint${round}`, "checkpoint", visit.node.message);
-    if (!answer) return undefined;
-    if (answer.decision === "approve") return { output: { approved: true, comment: answer.text ?? null } };
-    if (answer.decision === "reject") throw new StepFailure("rejected", `It was rejected. ${answer.text ?? ""}`.trim());
+    const answer = ask(asker, `checkpoint${round}`, { kind: "checkpoint", prompt }, timeoutSeconds);
+    if (answer?.decision === "reject")
+      throw new StepFailure("rejected", `It was rejected. ${answer.text ?? ""}`.trim());
+    if (answer?.decision !== "reply") return answer;
   }
 }
 
-function ask(
-  { sweep, node, scope, key }: Visit,
-  name: string,
-  kind: "question" | "checkpoint",
-  text: unknown,
-): Answer | undefined {
-  const { timeoutSeconds } = node;
+function ask({ sweep, key }: Asker, name: string, request: NewRequest, timeoutSeconds?: number): Answer | undefined {
   const deadline = timeoutSeconds && { expires_at: new Date(Date.now() + timeoutSeconds * 1000).toISOString() };
-  const answer = sweep.step.ask(key(name), { kind, prompt: asText(fill(text, scope)), ...deadline });
+  const answer = sweep.step.ask(key(name), { ...request, ...deadline });
   if (answer?.expired) throw new StepFailure("timeout", "Nobody answered in time.");
   return answer;
 }

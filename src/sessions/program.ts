@@ -1,5 +1,6 @@
 import type { Complete, ModelRequest } from "../models/types.ts";
 import type { Action, ActionResult, Live, Workspace } from "../workspace/types.ts";
+import type { Budget, Spend } from "./budget.ts";
 import type { Children } from "./children.ts";
 import type { Body, Entry, Stored, ToolResult, Turn } from "./entries.ts";
 import type { Answer, NewRequest } from "./requests.ts";
@@ -93,6 +94,8 @@ export interface EffectScope extends Required<Live> {
 export interface Step {
   readonly brief: Brief;
   readonly isRoot: boolean;
+  /** `owner` is the name of the key that it belongs to. */
+  readonly session: { id: string; owner: string; budget: Budget; spend: Spend };
   readonly children: Children;
   /** Counts this run's turns from 0. */
   readonly turn: number;
@@ -107,6 +110,8 @@ export interface Step {
   until(signal: AbortSignal): Step;
   /** Runs `work` once in this turn. Its result must survive JSON. */
   once<T>(key: string, work: () => Promise<T>): Promise<T>;
+  /** Whether `once` has stored a result under this key. */
+  hasValue(key: string): boolean;
   /** Runs `work` once in the life of this run. */
   pin<T>(key: string, work: () => Promise<T>): Promise<T>;
   /** The turn's streamed and summarised model call. `make` runs only if no reply is stored. */

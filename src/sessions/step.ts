@@ -73,6 +73,15 @@ export class RunStep implements Step {
     return workspaceNamed(this.#stage.services, this.#lease.state.workspace);
   }
 
+  get session(): Step["session"] {
+    const { id, owner, state } = this.#lease.row;
+    return { id, owner, budget: state.budget, spend: state.spend };
+  }
+
+  hasValue(key: string): boolean {
+    return this.#lease.log.find("value", this.#path, this.#inTurn(key)) !== undefined;
+  }
+
   get isRoot(): boolean {
     return this.#path === ROOT;
   }
