@@ -21,8 +21,9 @@ RUN git config --system --add safe.directory /workspace \
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
-COPY package.json LICENSE ./
+COPY package.json LICENSE card.schema.json ./
 COPY agents agents
+COPY cards cards
 COPY demo demo
 COPY migrations migrations
 COPY prompts prompts

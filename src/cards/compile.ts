@@ -36,6 +36,13 @@ export interface Validation {
 
 export const EXTENSIONS = [".yaml", ".yml", ".json"];
 
+/** The files that could hold the card at `path`, with the extension that it was given first. */
+export function spellingsOf(path: string): string[] {
+  const written = posix.extname(path);
+  if (!EXTENSIONS.includes(written.toLowerCase())) return EXTENSIONS.map((extension) => path + extension);
+  return [...new Set([path, ...EXTENSIONS.map((extension) => path.slice(0, -written.length) + extension)])];
+}
+
 /** Validates a card in any dialect, with every card that it refers to, and reports all that is wrong at once. */
 export function compileCard(source: string | object, context: CardContext): Validation {
   const compilation = new Compilation(context);
@@ -92,7 +99,7 @@ class Compilation {
     checkStructure(plan, setting);
     new Names(plan, {
       inputs: card.inputs,
-      declaresByReading: sheet.dialect === "1.0",
+      declaredByReading: sheet.dialect === "1.0" ? card.inputs : undefined,
       rootContext: this.#rootContext,
       inLoop: false,
       report,
@@ -150,9 +157,8 @@ class Compilation {
       );
       return undefined;
     }
-    const endings = EXTENSIONS.includes(posix.extname(written).toLowerCase()) ? [""] : EXTENSIONS;
     try {
-      for (const path of inside.flatMap((place) => endings.map((ending) => place + ending))) {
+      for (const path of inside.flatMap(spellingsOf)) {
         if (this.references.has(path) || path === this.#context.path) return { path };
         const text = this.#context.read(path);
         if (text !== undefined) return { path, text };

@@ -14,7 +14,6 @@ export class Flow {
   readonly #dependents = new Map<Node, Node[]>();
   /** Of each node: itself, and all that lead to it. */
   readonly #lineage = new Map<Node, bigint>();
-  readonly #earlierRounds = new Map<Node, Set<Node>>();
   /** The sets of nodes that start together. */
   readonly #forks: bigint[];
 
@@ -50,16 +49,15 @@ export class Flow {
     return earlier !== later && ((this.#lineage.get(later) ?? 0n) & this.#bit(earlier)) !== 0n;
   }
 
-  /** Counting backward jumps and restarts too. */
-  mayPrecede(earlier: Node, later: Node): boolean {
-    const sources = (node: Node): Node[] => [...this.before(node), ...(this.#restarters.get(node) ?? [])];
-    const found = this.#earlierRounds.get(later) ?? spread(sources(later), sources);
-    this.#earlierRounds.set(later, found);
-    return found.has(earlier);
+  /** The nodes that may have run before `node`, in an earlier round too, looking no further back than `barriers`. */
+  leadingTo(node: Node, barriers?: Set<Node>): Set<Node> {
+    const sources = (it: Node): Node[] => [...this.before(it), ...(this.#restarters.get(it) ?? [])];
+    return spread(sources(node), (it) => (barriers?.has(it) ? [] : sources(it)));
   }
 
   /** True when they lie on different arms of one fork, which the two branches of a condition are not. */
   mayOverlap(a: Node, b: Node): boolean {
+    if (this.#forks.length === 0) return false;
     const [ofA, ofB] = [this.#lineage.get(a) ?? 0n, this.#lineage.get(b) ?? 0n];
     const shared = ofA & ofB;
     if (shared === ofA || shared === ofB) return false;

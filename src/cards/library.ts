@@ -3,7 +3,7 @@ import { extname, join, sep } from "node:path";
 import { readText } from "../config/document.ts";
 import { Failure } from "../failure.ts";
 import { shipped } from "../package.ts";
-import { type CardContext, compileCard, EXTENSIONS, type Validation } from "./compile.ts";
+import { type CardContext, compileCard, EXTENSIONS, spellingsOf, type Validation } from "./compile.ts";
 import type { Compiled } from "./graph.ts";
 import { formatProblem, type Problem } from "./problems.ts";
 
@@ -81,8 +81,11 @@ export class CardFolders {
     return found;
   }
 
+  /** The user's card hides the built-in one of the same key, even with another extension. */
   #rootOf(path: string): string | undefined {
-    return this.#roots.find((root) => existsSync(join(root, path)) && statSync(join(root, path)).isFile());
+    const has = (root: string, it: string): boolean => existsSync(join(root, it)) && statSync(join(root, it)).isFile();
+    const root = this.#roots.find((dir) => spellingsOf(path).some((it) => has(dir, it)));
+    return root !== undefined && has(root, path) ? root : undefined;
   }
 }
 

@@ -9,8 +9,8 @@ import { type Read, readsOf } from "./reads.ts";
 /** What a graph can see beside its own variables and steps. */
 export interface Surroundings {
   inputs: Record<string, Input>;
-  /** In version 1.0, reading an input declares it. */
-  declaresByReading: boolean;
+  /** In version 1.0, reading an input declares it among these, which are the card's. */
+  declaredByReading: Record<string, Input> | undefined;
   /** Undefined when the card being compiled has none, and so may be meant as the child of one that does. */
   rootContext: string[] | undefined;
   parent?: { names: Names; draft: Draft };
@@ -28,6 +28,13 @@ const FIXED_FIELDS = new Map([
   ["loop", ["index", "count", "item"]],
   ["step", ["id", "name"]],
   ["error", ["code", "message"]],
+]);
+
+const PLACES = new Map([
+  ["parent", "an inline subprocess that is not isolated. Pass the value in `inputs`"],
+  ["loop", "the `inputs` and the inline steps of a loop. Pass it on in `inputs`"],
+  ["step", "the message of a handler. For an output, write `steps`"],
+  ["error", "the message of a handler"],
 ]);
 
 /** Checks every reference of one graph against what will be in its scope, and notes the fields that are read. */
@@ -50,7 +57,7 @@ export class Names {
   /** `extra` are the card's own uses, which belong to no step. */
   check(extra: [Use, "start" | "any"][] = []): void {
     const { graph, at, outputAt, drafts } = this.#plan;
-    const { report, inputs, declaresByReading, isHopeless } = this.#around;
+    const { report, inputs, declaredByReading, isHopeless } = this.#around;
     const uses: [Use, Moment][] = [
       ...extra,
       [{ value: graph.variables, at: [...at, "variables"], as: "template" }, "start"],
@@ -58,10 +65,13 @@ export class Names {
       [{ value: graph.output, at: outputAt, as: "template" }, "any"],
     ];
     const reads = uses.flatMap(([use, moment]) => readsOf(use, report).map((read) => ({ read, moment })));
-    for (const { read } of declaresByReading ? reads : []) {
+    for (const { read } of reads) {
       const [root, name] = read.path;
-      if ((root !== "input" && root !== "params") || typeof name !== "string" || Object.hasOwn(inputs, name)) continue;
-      inputs[name] = { required: !read.optional };
+      const isInput = (root === "input" || root === "params") && typeof name === "string";
+      if (!declaredByReading || !isInput || Object.hasOwn(inputs, name)) continue;
+      const input = { required: !read.optional };
+      inputs[name] = input;
+      declaredByReading[name] = input;
     }
     for (const { read, moment } of reads) if (!isHopeless()) this.#resolve(read, moment);
     for (const draft of drafts) this.#checkInline(draft);
@@ -70,12 +80,15 @@ export class Names {
   #checkInline(draft: Draft): void {
     const { node, inline } = draft;
     if (!inline || node.type !== "subprocess" || !("graph" in node.source)) return;
+    const around = this.#around;
+    const open = node.source.isolated ? undefined : around;
+    const given = Object.fromEntries(Object.keys(node.inputs).map((name) => [name, { required: true }]));
     new Names(inline, {
-      ...this.#around,
-      inputs: Object.fromEntries(Object.keys(node.inputs).map((name) => [name, { required: true }])),
-      declaresByReading: false,
-      parent: node.source.isolated ? undefined : { names: this, draft },
-      inLoop: node.loop !== undefined,
+      ...around,
+      inputs: { ...open?.inputs, ...given },
+      declaredByReading: open?.declaredByReading,
+      parent: open && { names: this, draft },
+      inLoop: node.loop !== undefined || (open?.inLoop ?? false),
     }).check();
   }
 
@@ -91,14 +104,8 @@ export class Names {
     else if (root === "steps") this.#step(read, moment);
     else if (root === "variables") this.#variable(read, name, rest, moment, false);
     else if (root === "parent" && parent) parent.names.#variable(read, name, rest, parent.draft, true);
-    else if ((root === "parent" || fixed) && !this.#isVariable(String(root)) && !Object.hasOwn(inputs, String(root))) {
-      const where =
-        root === "parent"
-          ? "an inline subprocess that is not isolated. Pass the value in `inputs`"
-          : root === "loop"
-            ? "the `inputs` and the inline steps of a loop. Pass it on in `inputs`"
-            : "the message of a handler";
-      this.#report("unknown_name", read, `\`${root}\` exists only in ${where}.`);
+    else if (PLACES.has(String(root)) && !this.#isVariable(String(root)) && !Object.hasOwn(inputs, String(root))) {
+      this.#report("unknown_name", read, `\`${root}\` exists only in ${PLACES.get(String(root))}.`);
     } else this.#variable(read, root, read.path.slice(1), moment, true);
   }
 
@@ -121,7 +128,7 @@ export class Names {
     else if (part !== undefined && part !== "output") {
       this.#report("unknown_name", read, `a step has only \`output\`. Write \`steps.${id}.output\`.`);
     } else {
-      this.#checkWritten(read, [draft], moment);
+      this.#checkWritten(read, [{ draft }], moment);
       noteField(draft, keys, read, this.#around.report);
     }
   }
@@ -129,60 +136,61 @@ export class Names {
   #variable(read: Read, key: Key | undefined, keys: Key[], moment: Moment, orInput: boolean): void {
     if (key === undefined || typeof key === "object") return;
     const name = String(key);
-    const { inputs, report } = this.#around;
-    const { variables } = this.#plan.graph;
-    const isInput = orInput && Object.hasOwn(inputs, name);
+    const isInput = orInput && Object.hasOwn(this.#around.inputs, name);
     if (!isInput && !this.#isVariable(name)) {
-      const known = [...Object.keys(variables), ...this.#writers.keys(), ...(orInput ? Object.keys(inputs) : [])];
-      const isBare = read.path[0] === key && keys.length > 0;
-      const cure = this.#steps.has(name)
-        ? `for that step's output, write \`steps.${name}.output\`.`
-        : Object.hasOwn(inputs, name)
-          ? `for the input, write \`input.${name}\`.`
-          : suggest(name, [...new Set(known)], "set or declare it");
-      const root = isBare ? meant(name, ROOTS) : undefined;
-      this.#report("unknown_name", read, `nothing sets \`${name}\`; ${root ? `did you mean \`${root}\`?` : cure}`);
+      this.#report("unknown_name", read, `nothing sets \`${name}\`; ${this.#cureFor(name, read)}`);
       return;
     }
     const all = this.#writers.get(name) ?? [];
     const [inner] = keys;
     const writers = all.filter((it) => !it.namespace || typeof inner !== "string" || it.variable === inner);
-    const startsSet = isInput || (moment !== "start" && Object.hasOwn(variables, name));
+    const startsSet = isInput || (moment !== "start" && Object.hasOwn(this.#plan.graph.variables, name));
     if (!startsSet && all.length > 0 && writers.length === 0) {
       this.#oneOf(read, inner, [...new Set(all.map((it) => it.variable))], `variable in \`${name}\``, "write it");
-    } else if (!startsSet)
-      this.#checkWritten(
-        read,
-        writers.map((it) => it.draft),
-        moment,
-      );
+    } else if (!startsSet) this.#checkWritten(read, writers, moment);
+    if (keys.length > 0) this.#noteFields(read, writers, keys, moment);
+  }
 
-    if (keys.length === 0) return;
-    for (const { draft, namespace, merge } of writers) {
-      const own = keys.slice(Number(namespace !== undefined) + Number(merge === "append"));
+  #cureFor(name: string, { path }: Read): string {
+    const { inputs } = this.#around;
+    if (this.#steps.has(name)) return `for that step's output, write \`steps.${name}.output\`.`;
+    if (Object.hasOwn(inputs, name)) return `for the input, write \`input.${name}\`.`;
+    const root = path[0] === name && path.length > 1 ? meant(name, ROOTS) : undefined;
+    const known = [...Object.keys(this.#plan.graph.variables), ...this.#writers.keys(), ...Object.keys(inputs)];
+    return root ? `did you mean \`${root}\`?` : suggest(name, [...new Set(known)], "set or declare it");
+  }
+
+  /** Only the writers whose value can reach the reader are asked for the field. */
+  #noteFields(read: Read, writers: Writer[], keys: Key[], moment: Moment): void {
+    let sources = writers;
+    if (typeof moment === "object" && writers.length > 1) {
+      const replacing = new Set(writers.filter(({ merge }) => merge === "replace").map(({ draft }) => draft.node));
+      const isOwn = read.as === "check" && replacing.has(moment.node);
+      const reached = isOwn ? new Set([moment.node]) : this.#plan.flow.leadingTo(moment.node, replacing);
+      sources = writers.filter(({ draft }) => reached.has(draft.node));
+    }
+    const isShared = sources.length > 1;
+    for (const { draft, namespace, merge } of sources) {
       // A merged variable has the fields of all its writers, so none of them can be held to this one.
-      if (merge === "merge" && writers.length > 1) continue;
-      if (typeof moment === "object" && !this.#mayFeed(draft, moment, read)) continue;
-      noteField(draft, own, writers.length > 1 ? { ...read, optional: true } : read, report);
+      if (merge === "merge" && isShared) continue;
+      const own = keys.slice(Number(namespace !== undefined) + Number(merge === "append"));
+      noteField(draft, own, isShared || merge === "merge" ? { ...read, optional: true } : read, this.#around.report);
     }
   }
 
-  #mayFeed(writer: Draft, reader: Draft, read: Read): boolean {
-    const { flow } = this.#plan;
-    if (writer === reader && read.as === "check") return true;
-    return flow.precedes(writer.node, reader.node) || flow.mayPrecede(writer.node, reader.node);
-  }
-
-  #checkWritten(read: Read, writers: Draft[], moment: Moment): void {
+  #checkWritten(read: Read, writers: { draft: Draft }[], moment: Moment): void {
     const { flow } = this.#plan;
     if (moment === "any" || read.optional || flow.cycle) return;
     if (moment === "start") {
       this.#report("read_before_write", read, "a starting value cannot read variables or steps. Use a `set` step.");
       return;
     }
-    if (writers.some((it) => flow.precedes(it.node, moment.node) || (it === moment && read.as === "check"))) return;
-    const later = writers.find((it) => flow.mayPrecede(it.node, moment.node));
-    const [reader, writer] = [moment.node.id, (later ?? writers[0])?.node.id];
+    const isReady = (draft: Draft): boolean =>
+      draft === moment ? read.as === "check" : flow.precedes(draft.node, moment.node);
+    if (writers.some(({ draft }) => isReady(draft))) return;
+    const inEarlierRounds = flow.leadingTo(moment.node);
+    const later = writers.find(({ draft }) => inEarlierRounds.has(draft.node));
+    const [reader, writer] = [moment.node.id, (later ?? writers[0])?.draft.node.id];
     if (later) {
       const cure = "Read it from a variable that has a starting value.";
       this.#report("maybe_unwritten", read, `step \`${writer}\` has not run when \`${reader}\` first does. ${cure}`);

@@ -108,17 +108,16 @@ function checkInputs({ node, step, at }: Draft, given: Record<string, unknown>, 
   }
 }
 
-/** The fields that a graph's result may have: its variables if it names no result, unknown if a reference gives it. */
+/** What a child can hand back: the fields of its result, and its variables. Unknown if a reference gives the result. */
 function resultFields({ output, nodes, variables }: Graph): string[] | undefined {
   const endings = nodes.map((node) =>
     node.type === "complete" && node.status === "success" ? node.result : undefined,
   );
   const results = [output, ...endings].filter((it) => it !== undefined);
   if (results.some((it) => typeof it === "string" && hasReference(it))) return undefined;
-  if (results.length > 0) return [...new Set(results.filter(isObject).flatMap(Object.keys))];
   const written = nodes.flatMap((node) => [
     ...(node.store ? [node.store.namespace ?? node.store.variable] : []),
     ...(node.type === "subprocess" ? Object.values(node.outputs) : []),
   ]);
-  return [...new Set([...Object.keys(variables), ...written])];
+  return [...new Set([...results.filter(isObject).flatMap(Object.keys), ...Object.keys(variables), ...written])];
 }
