@@ -3,6 +3,7 @@ import { Command } from "commander";
 import type { Flags } from "../config/config.ts";
 import { Failure } from "../failure.ts";
 import { VERSION } from "../package.ts";
+import type { CardFlags } from "./cards.ts";
 import type { WorkspaceFlags } from "./workspace.ts";
 
 const baton = new Command("baton").description("A team of AI agents behind the OpenAI chat API").version(VERSION);
@@ -36,6 +37,22 @@ baton
   .option("--host <address>", "the address to listen on", "127.0.0.1")
   .option("--config <file>", "settings (default: ./baton.yaml, if it exists)")
   .action(async (dir: string, flags: WorkspaceFlags) => (await import("./workspace.ts")).serveWorkspace(dir, flags));
+
+const cards = baton.command("cards").description("check and draw Process Cards, with no server");
+
+cards
+  .command("validate <files...>")
+  .description("report all that is wrong with each card; exit with 1 if any has an error")
+  .option("--json", "print the problems as JSON")
+  .option("--config <file>", "settings (default: ./baton.yaml, if it exists)")
+  .action(async (files: string[], flags: CardFlags) => (await import("./cards.ts")).validateCards(files, flags));
+
+cards
+  .command("graph <file>")
+  .description("print a card as a Mermaid flowchart")
+  .option("--json", "print the compiled graph instead")
+  .option("--config <file>", "settings (default: ./baton.yaml, if it exists)")
+  .action(async (file: string, flags: CardFlags) => (await import("./cards.ts")).graphCard(file, flags));
 
 baton
   .command("demo")

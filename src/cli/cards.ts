@@ -1,0 +1,82 @@
+import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { loadAgents } from "../agent/files.ts";
+import { compileCard, type Problem, type Validation } from "../cards/compile.ts";
+import { CardFolders } from "../cards/library.ts";
+import { toMermaid } from "../cards/mermaid.ts";
+import { formatProblem } from "../cards/problems.ts";
+import { type Flags, loadConfig } from "../config/config.ts";
+import { readText } from "../config/document.ts";
+import { Failure } from "../failure.ts";
+import { shipped } from "../package.ts";
+import { loadPlugins } from "../process/plugins.ts";
+import { Prompts } from "../prompts.ts";
+
+export interface CardFlags extends Flags {
+  json?: boolean;
+}
+
+export async function validateCards(files: string[], flags: CardFlags): Promise<void> {
+  const compile = await compiler(flags);
+  const results = files.map((file) => {
+    const { errors, warnings } = compile(file);
+    return { file, valid: errors.length === 0, errors, warnings };
+  });
+  if (results.some(({ valid }) => !valid)) process.exitCode = 1;
+  if (flags.json) return console.log(JSON.stringify(results, null, 2));
+  for (const result of results) {
+    for (const line of linesOf(result)) console.log(line);
+    if (result.valid) console.log(`${result.file}: valid`);
+  }
+}
+
+export async function graphCard(file: string, flags: CardFlags): Promise<void> {
+  const { compiled, ...problems } = (await compiler(flags))(file);
+  for (const line of linesOf(problems)) console.error(line);
+  if (!compiled) process.exitCode = 1;
+  else console.log(flags.json ? JSON.stringify(compiled, null, 2) : toMermaid(compiled).trimEnd());
+}
+
+function linesOf({ errors, warnings }: Validation): string[] {
+  const asWarning = (problem: Problem): Problem => ({ ...problem, message: `(warning) ${problem.message}` });
+  return [...errors, ...warnings.map(asWarning)].map(formatProblem);
+}
+
+/** Judges a file as the server would, with the same agents, plugins and limits. */
+async function compiler(flags: Flags): Promise<(file: string) => Validation> {
+  const config = loadConfig(flags, process.env, process.cwd());
+  const { agents } = loadAgents(config, new Prompts(config.promptsDir));
+  const plugins = await loadPlugins(config.cards.plugins);
+  const context = {
+    capabilities: agents.filter(({ master }) => !master).flatMap(({ capabilities }) => capabilities),
+    stepTypes: plugins.flatMap(({ stepTypes = {} }) => Object.keys(stepTypes)),
+    limits: config.cards.limits,
+  };
+  return (file) => {
+    const { root, path } = placeOf(resolve(file), config.cards.dir);
+    const folders = new CardFolders(root);
+    const locate = (problem: Problem): Problem => ({
+      ...problem,
+      file: problem.file === path ? file : folders.locate(problem.file ?? ""),
+    });
+    try {
+      const { compiled, errors, warnings } = compileCard(readText(file), {
+        ...context,
+        path,
+        read: (ref) => folders.read(ref),
+      });
+      return { compiled, errors: errors.map(locate), warnings: warnings.map(locate) };
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      return { errors: [{ code: "unreadable", message: error.message, line: 1, file, level: "syntax" }], warnings: [] };
+    }
+  };
+}
+
+/** A file that is in no cards folder is judged as if its own folder were one. */
+function placeOf(file: string, userDir: string | undefined): { root: string; path: string } {
+  for (const root of [...(userDir ? [userDir] : []), shipped("cards")]) {
+    const parts = relative(root, file).split(sep);
+    if (parts[0] !== ".." && !isAbsolute(parts.join(sep))) return { root, path: parts.join("/") };
+  }
+  return { root: dirname(file), path: basename(file) };
+}
