@@ -4,6 +4,8 @@ import { isObject } from "../json.ts";
 import { listed, meant, type Report } from "./problems.ts";
 import { type InputsText, SCHEMAS, type Spec } from "./schema.ts";
 
+const INPUT_KEYS = ["inputs", "input", "parameters"] as const;
+
 /** A card as it was written, with the differences of layout between the dialects taken away. */
 export interface Sheet {
   dialect: "1.0" | "flat" | "2.0";
@@ -27,7 +29,7 @@ export function readSheet(data: unknown, report: Report): Sheet | undefined {
     description: about?.description,
     spec,
     at,
-    inputs: (["inputs", "input", "parameters"] as const).map((key) => ({
+    inputs: INPUT_KEYS.map((key) => ({
       declared: spec[key] ?? {},
       at: [...at, key],
     })),
@@ -123,7 +125,11 @@ function setAside(data: unknown, issue: z.core.$ZodIssue): void {
   // An item is blanked and not removed, so that those after it keep their lines.
   const wantsText = issue.code === "invalid_type" && issue.expected === "string";
   if (Array.isArray(holder)) holder[Number(key)] = wantsText ? "" : {};
-  else if (isObject(holder)) Reflect.deleteProperty(holder, key);
+  else if (isObject(holder)) {
+    // An input with a bad type is still declared.
+    if (INPUT_KEYS.some((it) => it === issue.path.at(-2))) Reflect.set(holder, key, null);
+    else Reflect.deleteProperty(holder, key);
+  }
 }
 
 function keyOf(path: Path): string {

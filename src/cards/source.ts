@@ -11,6 +11,13 @@ const MAX_EXPANDED_CHARACTERS = 2 * MAX_CHARACTERS;
 const MAX_NESTING = 64;
 const MAX_ALIASES = 1_000;
 
+/** Causes of a syntax error that are hard to see, and that the parser's own message does not name. */
+const LOOKALIKES = [
+  { pattern: /^ *\t/m, message: "This line is indented with a tab. Use spaces." },
+  { pattern: /(^ *|[:-])\u00a0/m, message: "This line has a no-break space. Type an ordinary space." },
+  { pattern: /^ *\/\//m, message: "A comment begins with `#`, not with `//`." },
+];
+
 /** The data of a card, known to be small enough to walk, and a way to report problems at their lines. */
 export function readSource(
   source: string | object,
@@ -34,7 +41,7 @@ function parseText(
     refuse("too_large", 1, `The card is over ${MAX_CHARACTERS} characters. Move parts of it to cards of their own.`);
     return undefined;
   }
-  const text = source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  const text = unfenced(source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
   try {
@@ -45,6 +52,8 @@ function parseText(
         ? { code: "too_large", offset: pos[0], message: "The card is nested too deeply. Flatten it." }
         : { code: "bad_yaml", offset: pos[0], message: `${message}. Check the indentation and the quotes.` },
     );
+    const lookalike = LOOKALIKES.find(({ pattern }) => faults.length > 0 && pattern.test(text));
+    if (lookalike) refuse("bad_yaml", lineAt(text.search(lookalike.pattern)), lookalike.message);
     const all = faults.length > 0 ? faults : faultsOf(document);
     for (const { code, offset, message } of all) refuse(code, lineAt(offset), message);
     if (all.length > 0) return undefined;
@@ -56,6 +65,12 @@ function parseText(
     else refuse("bad_yaml", 1, `${messageOf(error)}.`);
     return undefined;
   }
+}
+
+/** A card that is copied from a chat comes in a Markdown fence. Its lines keep their numbers. */
+function unfenced(text: string): string {
+  const trimmed = text.trimEnd();
+  return /^\s*```/.test(trimmed) && trimmed.endsWith("\n```") ? trimmed.slice(0, -3).replace(/```.*/, "") : text;
 }
 
 interface Fault {

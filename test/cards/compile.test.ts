@@ -68,7 +68,7 @@ test.each(SAMPLES)("the %s sample means the same however it is saved", (name) =>
   const variants = [`\ufeff${text.replaceAll("\n", "\r\n\r\n")}`, shouted, parse(text), JSON.stringify(parse(text))];
 
   expect(expected).toMatchObject({ errors: [], warnings: [] });
-  for (const variant of variants) expect(validate(variant)).toEqual(expected);
+  for (const variant of [...variants, `\`\`\`yaml\n${text}\`\`\`\n`]) expect(validate(variant)).toEqual(expected);
 });
 
 test("a forward jump gates its target, and a false condition with no else ends the process", () => {

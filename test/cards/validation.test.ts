@@ -134,6 +134,20 @@ test.each([
   expect(compiled).toBeDefined();
 });
 
+test.each([
+  ["steps:\n\t- id: a", "tab"],
+  ["steps:\n  - id:\u00a0a\n    action: research", "no-break space"],
+  ['{"steps": [{"id": "a"}]}\n// the end', "`#`"],
+])("the hidden cause in %j is named", (text, cause) => {
+  expect(validate(text).errors[0]).toMatchObject({ line: 2, message: expect.stringContaining(cause) });
+});
+
+test("an input with a bad type is reported once, and not again where it is read", () => {
+  const { errors } = validate(card([reading("a", "${input.x}")], { inputs: { x: "strng" } }));
+
+  expect(errors).toMatchObject([{ code: "bad_value", message: expect.stringContaining("did you mean `string`?") }]);
+});
+
 test("an error in a referenced card names that file, and the root's context reaches it", () => {
   const child = "steps:\n  - id: a\n    action: research\n    params:\n      x: ${root_context.tones}";
   const parent = card([{ id: "a", ref: "child" }], { root_context: { tone: "dry" } });
