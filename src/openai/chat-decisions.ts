@@ -1,11 +1,11 @@
 import { Failure } from "../failure.ts";
+import { code, fenced } from "../markdown.ts";
 import type { Lease } from "../sessions/lease.ts";
 import { answering } from "../sessions/mail.ts";
 import type { Answer, HumanRequest } from "../sessions/requests.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { approve, reject } from "../sessions/verdicts.ts";
 import type { Decision } from "./command.ts";
-import { code, fenced } from "./markdown.ts";
 
 /** Applies a typed word to the request that the user was looking at, and to no other. */
 export async function decideTyped(

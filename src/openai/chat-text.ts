@@ -1,4 +1,5 @@
 import type { Failure } from "../failure.ts";
+import { code, fenced } from "../markdown.ts";
 import { listed } from "../sessions/checkout.ts";
 import type { Lease } from "../sessions/lease.ts";
 import type { HumanRequest } from "../sessions/requests.ts";
@@ -6,7 +7,6 @@ import { type ReviewView, reviewOf } from "../sessions/review-view.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { SessionView, Status } from "../sessions/view.ts";
 import { head, oneLine } from "../text.ts";
-import { code, fenced } from "./markdown.ts";
 
 /** Frontends send every reply back with each message, so a diff in a chat has to stay modest. */
 const MAX_DIFF_CHARS = 60_000;

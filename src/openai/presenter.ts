@@ -1,5 +1,5 @@
+import { closingFence } from "../markdown.ts";
 import type { SessionEvent } from "../sessions/events.ts";
-import { closingFence } from "./markdown.ts";
 import { callLine, contentOf, lineOf, resultLine } from "./wording.ts";
 
 export type Piece = { content: string } | { event: SessionEvent; text: string };

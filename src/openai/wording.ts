@@ -1,6 +1,6 @@
+import { code } from "../markdown.ts";
 import type { SessionEvent } from "../sessions/events.ts";
 import { oneLine } from "../text.ts";
-import { code } from "./markdown.ts";
 
 const MAX_LINE_CHARS = 160;
 

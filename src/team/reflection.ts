@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { messageOf } from "../failure.ts";
+import { jsonIn } from "../json.ts";
+import { memoriesBy, saveMemory } from "../memories.ts";
+import type { StepContext } from "../process/context.ts";
+import type { Plugin } from "../process/plugins.ts";
+import type { Step } from "../sessions/program.ts";
+import type { Sql } from "../storage/database.ts";
+import { head, oneLine } from "../text.ts";
+import { outcomeSchema, postMortem, section } from "./post-mortem.ts";
+import type { TeamKit } from "./types.ts";
+
+/** The `agent` of the memories that are lessons. */
+const AUTHOR = "reflection";
+const MAX_LESSONS_DRAWN = 3;
+const MAX_LESSONS_OFFERED = 5;
+const MAX_LESSON_CHARS = 400;
+const MAX_TASK_CHARS = 2_000;
+
+const paramsSchema = z.object({ task: z.string(), outcome: outcomeSchema });
+const replySchema = z.object({ lessons: z.array(z.string()) });
+
+type Drawn = { lessons: string[] } | { problem: string };
+
+/** Those from tasks like this one, then the newest. */
+export function lessonsFor(sql: Sql, owner: string, task: string): Promise<string[]> {
+  return memoriesBy(sql, owner, AUTHOR, task, MAX_LESSONS_OFFERED);
+}
+
+export function reflectionPlugin(kit: TeamKit): Plugin {
+  async function reflect(context: StepContext): Promise<{ output: string } | undefined> {
+    const { step, key } = context;
+    const { task, outcome } = paramsSchema.parse(context.params);
+    const facts = await step.once(key("facts"), async () =>
+      postMortem(task, outcome, step.entries, step.session.spend),
+    );
+    const drawn = (await context.work("lessons", () => drawLessons(kit, step, task, facts)))?.value;
+    if (!drawn) return undefined;
+
+    const lessons = "lessons" in drawn ? drawn.lessons : [];
+    // Saved only once they are in the log, so that a crash cannot leave two sets. Saving one again changes nothing.
+    for (const text of lessons) {
+      await saveMemory(kit.sql, { owner: step.session.owner, agent: AUTHOR, text, about: head(task, MAX_TASK_CHARS) });
+    }
+    const lines = "problem" in drawn ? [`None could be drawn. ${drawn.problem}`] : lessons;
+    const text = `${facts}\n\n${section("Lessons", lines)}\n`;
+    context.store("post-mortem.md", text);
+    context.announce("reflected", "reflection.completed", "The post-mortem is in `post-mortem.md`.", { lessons });
+    return { output: text };
+  }
+
+  return { id: "reflection", version: "1.0.0", stepTypes: { reflect } };
+}
+
+/** The work is over by now, so nothing that goes wrong here, a spent budget included, may undo it. */
+async function drawLessons({ prompts, sql }: TeamKit, step: Step, task: string, report: string): Promise<Drawn> {
+  const known = await lessonsFor(sql, step.session.owner, task);
+  try {
+    const content = prompts.render("team/reflection", { report, known, most: MAX_LESSONS_DRAWN });
+    const messages = [{ role: "user", content }] as const;
+    const { text } = await step.complete({ model: "fast", purpose: "reflection", messages, attempts: 1 });
+    const reply = replySchema.safeParse(jsonIn(text)).data;
+    if (!reply) return { problem: "The model did not answer with a list of lessons." };
+    const lessons = reply.lessons.map((lesson) => oneLine(lesson, MAX_LESSON_CHARS)).filter(Boolean);
+    return { lessons: lessons.slice(0, MAX_LESSONS_DRAWN) };
+  } catch (error) {
+    if (step.signal.aborted) throw error;
+    return { problem: messageOf(error) };
+  }
+}
