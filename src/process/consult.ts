@@ -1,6 +1,6 @@
 import { Failure } from "../failure.ts";
 import { textOf } from "../sessions/entries.ts";
-import type { Brief } from "../sessions/program.ts";
+import { type Brief, REMOTE } from "../sessions/program.ts";
 import { withinBudget } from "./budget.ts";
 import type { Wanted } from "./registry.ts";
 import { lineageOf } from "./tree.ts";
@@ -12,6 +12,8 @@ const AGENT_FAULTS = /^(upstream_|context_overflow|bad_reply)/;
 export interface Job {
   wanted: Wanted;
   task: string;
+  /** What `task` was made from. A remote agent gets these as they are. */
+  params?: Record<string, unknown>;
   brief: Brief;
 }
 
@@ -65,11 +67,18 @@ async function handOut(visit: Visit, child: string, job: Job): Promise<Assignmen
     instructions: step.brief.instructions ?? "",
   });
   const tools = choice.warning ? (job.brief.tools ?? "read") : job.brief.tools;
+  const timeoutSeconds = job.brief.timeoutSeconds ?? node.timeoutSeconds;
+  const command = choice.agent.startsWith(REMOTE) ? commandOf(visit, job) : undefined;
   return {
     ...job,
     agent: choice.agent,
-    brief: { ...job.brief, tools, instructions, timeoutSeconds: job.brief.timeoutSeconds ?? node.timeoutSeconds },
+    brief: { ...job.brief, tools, instructions, timeoutSeconds, command },
   };
+}
+
+function commandOf({ sweep: { tree }, process, node }: Visit, { wanted, params }: Job): Brief["command"] {
+  const context = { trace_id: tree.traceId, process_id: process.id, step: node.id, root_context: tree.rootContext };
+  return { action: wanted.action, params, requirements: wanted.requirements, context };
 }
 
 async function stepAgent(

@@ -6,7 +6,15 @@ import { announce, asText, faultOf, type Visit } from "./visit.ts";
 
 const MAX_DELAY_SECONDS = 3_600;
 /** Trying again by itself cannot cure these. */
-const FINAL = ["rejected", "check_failed", "no_agent", "bad_reference", "limit_exceeded", "budget_exhausted"];
+const FINAL = [
+  "rejected",
+  "check_failed",
+  "no_agent",
+  "bad_reference",
+  "limit_exceeded",
+  "budget_exhausted",
+  "remote_refused",
+];
 
 /** Decides what follows a failed try: another after a delay, or whatever the card's handlers say. */
 export function handleFault(visit: Visit): void {

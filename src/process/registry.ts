@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { REMOTE } from "../sessions/program.ts";
 import type { Sql } from "../storage/database.ts";
 
 const GENERALIST = "generalist";
@@ -10,6 +11,13 @@ export interface Member {
   priority: number;
 }
 
+/** An agent in another process, as it last reported itself. */
+export interface RemoteMember extends Member {
+  role: string;
+  ready: boolean;
+  tasks: number;
+}
+
 export interface Wanted {
   /** Without one, the generalist will do. */
   action?: string;
@@ -18,6 +26,8 @@ export interface Wanted {
   role?: string;
   /** This agent and no other. */
   only?: string;
+  /** The work is in the checkout, which a remote agent cannot reach. */
+  local?: true;
 }
 
 export interface BreakerSettings {
@@ -32,42 +42,57 @@ export const nodeSchema = z.object({
   capabilities: z.array(z.string()),
   priority: z.number(),
   remote: z.boolean().describe("Reached over MindBus"),
+  role: z.string().optional().describe("Of a remote node: what a step's `agent_role` may call it"),
   ready: z.boolean(),
-  current_tasks: z.int().describe("Card steps that it is taking on this replica"),
+  current_tasks: z.int().describe("Card steps that it is taking; for a local agent, on this replica"),
   circuit: z.enum(["closed", "open", "half_open"]),
   failures: z.int().describe("In a row"),
 });
 
 export type NodeView = z.infer<typeof nodeSchema>;
 
+/** Unlike an open circuit, this is nothing that a human could overrule. */
+function saysItIsNotReady({ ready, circuit }: NodeView): boolean {
+  return !ready && circuit !== "open";
+}
+
 /** Matches steps to agents. Each has a circuit breaker, which is in the database so that replicas share it. */
 export class Registry {
   readonly #members: readonly Member[];
+  readonly #remote: () => Promise<RemoteMember[]>;
   readonly #sql: Sql;
   readonly #settings: BreakerSettings;
   readonly #load = new Map<string, number>();
 
-  constructor(members: readonly Member[], sql: Sql, settings: BreakerSettings) {
+  constructor(
+    members: readonly Member[],
+    sql: Sql,
+    settings: BreakerSettings,
+    remote = async (): Promise<RemoteMember[]> => [],
+  ) {
+    this.#remote = remote;
     this.#members = members;
     this.#sql = sql;
     this.#settings = settings;
   }
 
   async nodes(): Promise<NodeView[]> {
+    const members: (Member & Partial<RemoteMember>)[] = [...this.#members, ...(await this.#remote())];
     const rows = await this.#sql.query<Pick<NodeView, "id" | "failures" | "circuit">>(
       `select agent as id, failures,
          case when open_until is null then 'closed' when open_until > now() then 'open' else 'half_open' end as circuit
        from baton.breakers`,
     );
-    return this.#members.map(({ id, capabilities, priority }) => {
+    return members.map(({ id, capabilities, priority, role, ready = true, tasks = 0 }) => {
       const { circuit = "closed", failures = 0 } = rows.find((row) => row.id === id) ?? {};
       return {
         id,
         capabilities: [...capabilities],
         priority,
-        remote: false,
-        ready: circuit !== "open",
-        current_tasks: this.#load.get(id) ?? 0,
+        remote: id.startsWith(REMOTE),
+        ...(role && { role }),
+        ready: ready && circuit !== "open",
+        current_tasks: tasks + (this.#load.get(id) ?? 0),
         circuit,
         failures,
       };
@@ -76,10 +101,15 @@ export class Registry {
 
   /** The preferred agent, else the least loaded, else the highest in priority. A human may `insist` on one that is switched off. */
   async choose(
-    { action, requirements, role, only }: Wanted,
+    { action, requirements, role, only, local }: Wanted,
     insist: boolean,
   ): Promise<{ agent: string; warning?: string } | { refusal: string }> {
-    const all = (await this.nodes()).filter(({ id }) => only === undefined || id === only);
+    const all = (await this.nodes()).filter(
+      (node) => (only === undefined || node.id === only) && !(local && node.remote) && !saysItIsNotReady(node),
+    );
+    if (only !== undefined && all.length === 0)
+      return { refusal: `\`${only}\` is gone or not ready. See GET /v1/nodes.` };
+    const isPreferred = (node: NodeView): boolean => node.id === (only ?? role) || (node.remote && node.role === role);
     const having = (needs: readonly string[]): NodeView[] =>
       all.filter((node) => needs.every((need) => node.capabilities.includes(need)));
     const specialists = [
@@ -88,12 +118,12 @@ export class Registry {
     ].find(({ length }) => length > 0);
     if (!specialists && requirements.length > 0)
       return { refusal: `No agent has the capabilities ${requirements.join(", ")}. Add an agent file that does.` };
-    const preferred = all.filter(({ id }) => id === (only ?? role));
+    const preferred = all.filter(isPreferred);
     const candidates = specialists ?? (preferred.length > 0 ? preferred : all.filter(({ id }) => id === GENERALIST));
 
     const rank = (a: NodeView, b: NodeView): number =>
       Number(b.ready) - Number(a.ready) ||
-      Number(b.id === role) - Number(a.id === role) ||
+      Number(isPreferred(b)) - Number(isPreferred(a)) ||
       a.current_tasks - b.current_tasks ||
       b.priority - a.priority;
     for (const { id, circuit } of candidates.toSorted(rank)) {

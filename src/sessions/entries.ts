@@ -3,7 +3,7 @@ import type { Approval, Checkout } from "../workspace/types.ts";
 import type { ArtifactEdit } from "./artifacts.ts";
 import type { Budget } from "./budget.ts";
 import type { EventBody } from "./events.ts";
-import type { Brief, Outcome } from "./program.ts";
+import type { Brief, Ending, Outcome } from "./program.ts";
 import type { Answer, HumanRequest, Receipt } from "./requests.ts";
 
 /** The path of the session's own program. A child's is its parent's, a slash and its name. */
@@ -51,6 +51,9 @@ export type Body =
   | { kind: "run_stepped"; outcome: Outcome; ms: number }
   | { kind: "asked_parent"; question: string }
   | { kind: "parent_answered"; text: string }
+  | { kind: "replied"; ending: Ending }
+  /** The reply that the run waits for will go to another session, so it must ask again. */
+  | { kind: "reply_lost" }
   /** Words for a run: the user's, Baton's own, or an earlier assistant message that came with the first request. */
   | { kind: "input"; from: "user" | "baton" | "assistant"; content: Content; quiet?: true }
   | { kind: "call_reserved"; call: string; purpose: string; estimate: Usage }

@@ -6,6 +6,7 @@ import { notice } from "./events.ts";
 import type { Lease } from "./lease.ts";
 import { type Leases, START } from "./leases.ts";
 import { withdrawal } from "./mail.ts";
+import { REMOTE } from "./program.ts";
 import { asking } from "./step.ts";
 import { type Batch, readLog, type SessionRow, uidOf } from "./store.ts";
 
@@ -45,6 +46,9 @@ export async function fork(
   for (const { request, ...origin } of open) {
     const { id: _, expires_at: __, ...again } = request;
     lease.add(asking(again, origin));
+  }
+  for (const [run, { program: agent }] of Object.entries(lease.state.children)) {
+    if (agent.startsWith(REMOTE)) lease.add({ kind: "reply_lost", run, agent });
   }
   if (checkout) lease.add({ kind: "checkout", checkout: { ...checkout, id: uidOf(lease.row), generation: 0 } });
   if (background) lease.add({ kind: "background", background: null });

@@ -13,10 +13,14 @@ import { isUnattended, runsInBackground } from "./waking.ts";
 /** `repeated` marks a whole text whose fragments this listener has already had. */
 export type Listener = (event: SessionEvent, repeated: boolean) => void;
 
+/** Runs in the transaction of a write. */
+export type Rider = (sql: Sql) => Promise<unknown>;
+
 export interface LeaseTerms {
   database: Database;
   seconds: number;
   publish(event: SessionEvent): void;
+  ridersFor(entries: readonly Stored[]): Rider[];
   onStored(entry: Stored): void;
   /** Called once. `intact` says that the log in memory is exactly the stored one. */
   onEnd(intact: boolean): void;
@@ -38,7 +42,7 @@ export class Lease {
   readonly #abort = new AbortController();
   readonly #taken = new Set<string>();
   #unstored: Stored[] = [];
-  #riders: ((sql: Sql) => Promise<unknown>)[] = [];
+  #riders: Rider[] = [];
   #writes: Promise<void> = Promise.resolve();
   #listener: Listener | undefined;
   #failure: unknown;
@@ -81,7 +85,7 @@ export class Lease {
   }
 
   /** Runs `rider` in the transaction of the next write. */
-  attach(rider: (sql: Sql) => Promise<unknown>): void {
+  attach(rider: Rider): void {
     this.#riders.push(rider);
   }
 
@@ -154,7 +158,7 @@ export class Lease {
   }
 
   async #write(release: boolean): Promise<void> {
-    const [entries, riders] = [this.#unstored, this.#riders];
+    const [entries, riders] = [this.#unstored, [...this.#riders, ...this.#terms.ridersFor(this.#unstored)]];
     const empty = entries.length === 0 && riders.length === 0;
     if (this.#ended || (empty && !release)) return;
     [this.#unstored, this.#riders] = [[], []];

@@ -110,6 +110,7 @@ export class Leases {
       database: this.#database,
       seconds: this.#seconds,
       publish: (event) => this.#services.buses.events.publish(uidOf(row), event),
+      ridersFor: (entries) => this.#services.remote?.ridersFor(row, entries) ?? [],
       onStored: (entry) => this.#services.metrics.record(entry),
       onEnd: (intact) => {
         this.#held.delete(lease);

@@ -34,6 +34,10 @@ function entriesDue(state: State): Entry[] {
 function entriesFor(state: State, mail: Mail): Entry[] {
   if (mail.kind === "signal") return [mail];
   if (mail.kind === "cancel") return isFinished(statusOf(state)) ? [] : cancellation(state.requests);
+  if (mail.kind === "reply") {
+    const agent = state.children[mail.run]?.program;
+    return agent ? [{ ...mail, kind: "replied", agent }] : [];
+  }
   const open = state.requests.find(({ request }) => request.id === mail.requestId);
   return open ? answering(state, open, mail.answer) : [];
 }

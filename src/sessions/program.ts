@@ -20,6 +20,7 @@ export interface Program {
 export interface Opening {
   input?: Record<string, unknown>;
   card?: string | object;
+  autonomy?: "A" | "B" | "C";
   /** The user's last message. */
   message?: string;
   /** The client can be asked questions, and cannot send `input`. */
@@ -29,6 +30,9 @@ export interface Opening {
 }
 
 export type Programs = ReadonlyMap<string, Program>;
+
+/** Begins the name of a run whose work is done by an agent in another process. */
+export const REMOTE = "remote:";
 
 /** What a run is started with, beside its messages. */
 export interface Brief {
@@ -47,6 +51,13 @@ export interface Brief {
   answerSchema?: object;
   /** For a card's own run: the compiled card and its inputs. */
   card?: unknown;
+  /** For a remote agent, which acts on fields where a local one reads its task. */
+  command?: {
+    action?: string;
+    params?: Record<string, unknown>;
+    requirements: readonly string[];
+    context: { trace_id: string; [field: string]: unknown };
+  };
 }
 
 export type Outcome =

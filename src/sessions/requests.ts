@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Budget, budgetSchema } from "./budget.ts";
+import type { Ending } from "./program.ts";
 
 export const receiptSchema = z.object({ command: z.string(), exit_code: z.int() });
 /** A command that ran, and how it ended. */
@@ -56,4 +57,6 @@ export interface Answer {
 export type Mail =
   | { kind: "answer"; requestId: string; answer: Answer }
   | { kind: "cancel"; mode: "graceful" | "immediate" }
+  /** From the remote agent that `run` waits for. `key` is the id of its command. */
+  | { kind: "reply"; run: string; key: string; ending: Ending }
   | { kind: "signal"; name: string; payload: unknown };

@@ -8,8 +8,19 @@ import type { Cache } from "../storage/shared.ts";
 import type { Metrics } from "../telemetry/metrics.ts";
 import type { Workspace } from "../workspace/types.ts";
 import type { Budget } from "./budget.ts";
+import type { Stored } from "./entries.ts";
+import type { Rider } from "./lease.ts";
 import type { Buses } from "./leases.ts";
-import type { Program, Programs } from "./program.ts";
+import { type Program, type Programs, REMOTE } from "./program.ts";
+import type { SessionRow } from "./store.ts";
+
+/** What ties sessions to agents in other processes. */
+export interface Remote {
+  /** Runs every child whose name begins with `REMOTE`. No request can name it. */
+  program: Program;
+  /** What must be stored in one transaction with these entries. */
+  ridersFor(session: SessionRow, entries: readonly Stored[]): Rider[];
+}
 
 /** What the session core is given. */
 export interface Services {
@@ -20,6 +31,7 @@ export interface Services {
   metrics: Metrics;
   gateway: Gateway;
   programs: Programs;
+  remote?: Remote;
   workspaces: ReadonlyMap<string, Workspace>;
   prompts: Prompts;
   logger: Logger;
@@ -38,6 +50,10 @@ export function programNamed({ programs }: Services, name: string): Program {
   if (program) return program;
   const known = [...programs.keys()].join(", ");
   throw new Failure("model_not_found", `There is no model \`${name}\`. Use one of: ${known}.`, { param: "model" });
+}
+
+export function programOfRun(services: Services, name: string): Program {
+  return name.startsWith(REMOTE) && services.remote ? services.remote.program : programNamed(services, name);
 }
 
 export function workspaceNamed({ workspaces }: Services, name: string): Workspace {

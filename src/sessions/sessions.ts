@@ -190,6 +190,11 @@ export class Sessions {
     return this.#nudge(id, caller, 0);
   }
 
+  /** Once this resolves the reply is stored. A second one to the same command is ignored. */
+  async deliver(id: string, mail: Extract<Mail, { kind: "reply" }>): Promise<void> {
+    await this.#post(await this.row(id, SYSTEM), { key: mail.key, mail });
+  }
+
   async delete(id: string, caller: Caller): Promise<void> {
     if ((await this.row(id, caller)).running) await this.cancel(id, caller, "immediate");
     await this.holding(id, caller, (lease) => this.erase(lease));

@@ -102,6 +102,8 @@ export function apply(state: State, entry: Stored): void {
       if (state.root.status === "waiting") wake(state, ROOT);
       break;
     case "parent_answered":
+    case "replied":
+    case "reply_lost":
       wake(state, entry.run);
       break;
     case "call_reserved":

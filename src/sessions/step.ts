@@ -10,7 +10,7 @@ import type { Lease } from "./lease.ts";
 import { withdrawal } from "./mail.ts";
 import type { Brief, Effect, News, Outcome, Step } from "./program.ts";
 import type { Answer, NewRequest } from "./requests.ts";
-import { programNamed, type Services, workspaceNamed } from "./services.ts";
+import { programOfRun, type Services, workspaceNamed } from "./services.ts";
 import { canAdvance, letsGo, type Run, runAt } from "./state.ts";
 import type { Summaries } from "./summaries.ts";
 
@@ -93,7 +93,7 @@ export class RunStep implements Step {
   /** Runs the program up to the end of its step. The caller passes the outcome to `conclude`. */
   async advance(): Promise<Outcome> {
     const name = this.#run.program;
-    const program = programNamed(this.#stage.services, name);
+    const program = programOfRun(this.#stage.services, name);
     const attributes = {
       "gen_ai.operation.name": "invoke_agent",
       "gen_ai.agent.name": name,
@@ -226,7 +226,7 @@ export class RunStep implements Step {
   async #stepChild(name: string, program: string, task: string, brief: Brief): Promise<News | undefined> {
     const [lease, path] = [this.#lease, this.children.pathOf(name)];
     if (lease.log.of(path).length === 0) {
-      programNamed(this.#stage.services, program);
+      programOfRun(this.#stage.services, program);
       if (path.split("/").length > MAX_DEPTH + 1) {
         throw new Failure("too_deep", `Children may be nested ${MAX_DEPTH} deep, and \`${program}\` would be deeper.`);
       }
