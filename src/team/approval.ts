@@ -69,7 +69,7 @@ export function approvalPlugin(kit: TeamKit, settings: ApprovalSettings, secret:
   async function tellPeople({ step, key }: StepContext, plan: Plan, matter: Case): Promise<void> {
     const session = step.session.id;
     const notification = {
-      id: `${session}/${key("approval")}`,
+      id: `${session}/${step.turn}-${key("approval")}`,
       session,
       subject: `A plan needs approval: ${oneLine(matter.name, MAX_NAME_CHARS)}`,
       lines: [
@@ -119,5 +119,7 @@ function file(
   state: { decision: string },
 ): void {
   const text = JSON.stringify({ ...plan, approval_required: required, reasons, ...state }, null, 2);
-  step.record({ kind: "artifact", artifact: { name: `plans/${key("json")}`, text } }, key(`filed ${state.decision}`));
+  // Keys begin again with each request of a session, and turns do not.
+  const name = `plans/${step.turn}-${key("json")}`;
+  step.record({ kind: "artifact", artifact: { name, text } }, key(`filed ${state.decision}`));
 }

@@ -11,14 +11,15 @@ export const outcomeSchema = z.object({ ok: z.boolean(), error: z.string().nulli
 
 const marksSchema = z.record(z.string(), z.object({ issues: z.array(z.string()) }));
 
-/** What happened, in Markdown, from the log alone: no model has a say in it. */
+/** What happened to the latest request, in Markdown, from the log alone: no model has a say in it. */
 export function postMortem(
   task: string,
   { ok, error }: z.infer<typeof outcomeSchema>,
   entries: readonly Stored[],
   spend: Spend,
 ): string {
-  const events = entries.flatMap(bodiesOf);
+  const all = entries.flatMap(bodiesOf);
+  const events = all.slice(all.findLastIndex(({ type }) => type === "process.started") + 1);
   const told = (types: RegExp): string[] => events.filter(({ type }) => types.test(type)).flatMap(lineOf);
   return [
     "# Post-mortem",
@@ -31,7 +32,7 @@ export function postMortem(
     section("Retries", told(/^process\.step_retried$/)),
     section("Scores", told(/^quality\.(evaluated|arbitrated)$/)),
     section("What people said", told(/^(input|review)_resolved$/)),
-    section("Cost", [
+    section("Cost of the session so far", [
       `Model calls: ${spend.llm_calls}`,
       `Tokens: ${spend.prompt_tokens} in, ${spend.completion_tokens} out${spend.estimated ? " (estimated)" : ""}`,
       `Price: ${spend.cost_usd === null ? "unknown, since the models have none" : `$${spend.cost_usd.toFixed(4)}`}`,

@@ -25,10 +25,10 @@ export const SANDBOX_SECONDS = 300;
 const CONTAINED_ACTIONS = ["edit_code", "set", "file_storage"];
 const LIMITS = ["max_llm_calls", "max_tokens", "max_cost_usd", "max_time_minutes"] as const;
 const ESTIMATES = ["complexity", "estimated_minutes", "single_agent", "single_action", "requires_research", "atomic"];
-const PATH_PARAM = /(^|_)(paths?|file|file_?name|dir|directory|folder|cwd)$/i;
-const COMMAND_PARAM = /(^|_)(commands?|cmd|shell)$/i;
+const PATH_PARAM = /^((file|input|output|source|target)_?)?(paths?|file|file_?name|dir|directory|folder|cwd)$/i;
+const COMMAND_PARAM = /^((shell|bash)_?)?(commands?|cmd|shell)$/i;
 /** The record of what was planned and decided, which a plan must not be able to rewrite. */
-const RESERVED_ARTIFACTS = /^((plans|quality|minutes|meetings)\/|(post-mortem|minutes)\.md$)/i;
+const RESERVED_ARTIFACTS = /^((plans|quality|minutes|stages)\/|post-mortem\.md$)/i;
 
 export interface Bounds {
   remaining: Required<Allowance>;
@@ -178,6 +178,8 @@ function checkSubtask(id: string, { task, ...estimates }: Record<string, unknown
 
 function sandboxed(original: Compiled): Compiled {
   const compiled = structuredClone(original);
+  // Every plan is given the task, and an input that a card has not declared would fail it.
+  compiled.card.inputs.task ??= { required: false };
   for (const node of nodesOf(compiled)) {
     // It can only be the workspace's check, which runs without a permission request when it goes unnamed.
     if (node.quality?.evaluator.type === "command") node.quality.evaluator = { type: "command" };
