@@ -26,6 +26,7 @@ COPY agents agents
 COPY cards cards
 COPY demo demo
 COPY migrations migrations
+COPY procedures procedures
 COPY prompts prompts
 
 # The data is one level down, so that whichever user runs the container can make it private.

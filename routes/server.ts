@@ -32,6 +32,7 @@ import { rateLimiter } from "./limits.ts";
 import { modelRoutes } from "./models.ts";
 import { reviewRoutes } from "./review.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { templateRoutes } from "./templates.ts";
 
 const HEARTBEAT_MS = 10_000;
 const MAX_PARAM_CHARS = 400;
@@ -115,5 +116,6 @@ async function keyedRoutes(
   artifactRoutes(api, sessions);
   agentRoutes(api, agents, sessions.services.database);
   cardRoutes(api, cards, sessions);
+  templateRoutes(api, sessions);
   killSwitchRoutes(api, sessions);
 }

@@ -21,6 +21,7 @@ import type { Database } from "./storage/database.ts";
 import { openDatabase } from "./storage/open.ts";
 import { Queue } from "./storage/queue.ts";
 import { inProcess } from "./storage/shared.ts";
+import { team } from "./team/team.ts";
 import { Metrics } from "./telemetry/metrics.ts";
 import { startTracing } from "./telemetry/tracing.ts";
 import { builtInTools } from "./tools/built-in.ts";
@@ -86,7 +87,8 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
   if (!shared.connected)
     warnings.push("Redis cannot be reached at BATON_REDIS_URL. Baton runs without it, and keeps trying.");
   const members = agents.filter(({ master }) => !master);
-  const cards = await openCards(config.cards, members, { ...kit, sql: database, shared });
+  const extension = config.team.enabled ? team(config.team, { prompts, sql: database }, config.secret) : undefined;
+  const cards = await openCards(config.cards, members, { ...kit, sql: database, shared }, extension);
   warnings.push(...cards.library.warnings);
   const programs = new Map([
     ...agents.map((agent) => [agent.id, agentProgram(agent, kit)] as const),

@@ -23,6 +23,10 @@ const FIELD_TYPES = new Map<unknown, "number" | "array" | "object">([
   ["object", "object"],
 ]);
 
+export function isForbidden(action: string): boolean {
+  return FORBIDDEN.includes(fold(action));
+}
+
 export function isBuiltIn(action: string): boolean {
   return BUILT_INS.has(action);
 }
@@ -56,7 +60,7 @@ export function actionOf(step: Step, params: Record<string, Template>, at: Path,
 /** The capability as the agents spell it. */
 export function capabilityOf(written: string, at: Path, otherwise: string, { capabilities, report }: Setting): string {
   if (written === "") return written;
-  if (FORBIDDEN.includes(fold(written))) {
+  if (isForbidden(written)) {
     report(
       "forbidden_action",
       at,

@@ -9,6 +9,7 @@ import type { CardSettings } from "../process/open.ts";
 import { DEFAULT_BUDGET } from "../sessions/budget.ts";
 import type { Retention } from "../sessions/retention.ts";
 import type { Services } from "../sessions/services.ts";
+import type { TeamSettings } from "../team/settings.ts";
 import type { McpServerSettings } from "../tools/mcp/servers.ts";
 import type { PermissionRule } from "../tools/permissions.ts";
 import type { WorkspaceConfig } from "../workspace/registry.ts";
@@ -64,6 +65,9 @@ export interface Config {
   workspaces: Record<string, WorkspaceConfig>;
   permissions: PermissionRule[];
   cards: CardSettings;
+  team: TeamSettings;
+  /** Reads a variable that a setting names. */
+  secret(variable: string): string | undefined;
   mcpServers: Record<string, McpServerSettings>;
   executors: Record<string, Executor>;
   sessions: Services["settings"];
@@ -147,6 +151,8 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
       dir: folder("BATON_CARDS_DIR", place(env.BATON_CARDS_DIR, file.cards_dir)),
       plugins: file.plugins.map((plugin) => locate(dirname(path), plugin)),
     },
+    team: file.team,
+    secret: (variable: string) => variables[variable]?.trim() || undefined,
     mcpServers: mcpSettings(file, secret, dirname(path)),
     executors: executorSettings(file, secret),
     sessions: {

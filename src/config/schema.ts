@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { DEFAULT_LIMITS } from "../cards/graph.ts";
 import { budgetSchema } from "../sessions/budget.ts";
+import { teamSettingsSchema } from "../team/settings.ts";
 
 /** The longest delay that a timer can hold. */
 const MAX_SECONDS = 2_000_000;
@@ -85,6 +86,7 @@ export const fileSchema = z.object({
   agents_dir: z.string().optional(),
   cards_dir: z.string().optional(),
   cards: cards.prefault({}),
+  team: teamSettingsSchema.prefault({}),
   plugins: z.array(z.string()).default([]),
   prompts_dir: z.string().optional(),
   sandbox: sandbox.default("auto"),

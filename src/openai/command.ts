@@ -50,7 +50,12 @@ export function commandOf(body: CompletionRequest, headers: CompletionHeaders): 
       brief: transcript.instructions ? { instructions: transcript.instructions } : {},
       history: transcript.history,
       budget: body.budget ?? {},
-      given: { input: body.input ?? undefined, card: body.card ?? undefined, chat },
+      given: {
+        input: body.input ?? undefined,
+        card: body.card ?? undefined,
+        autonomy: body.autonomy ?? undefined,
+        chat,
+      },
     },
     maxSteps: body.background ? 0 : (body.max_steps ?? (chat ? CHAT_STEPS : 1)),
     background: body.background ? { steps: body.max_steps ?? undefined } : (body.background ?? undefined),

@@ -34,6 +34,7 @@ export const completionRequestSchema = z.looseObject({
     .union([z.string(), z.looseObject({})])
     .nullish()
     .describe("With the model `card`: the card to run"),
+  autonomy: z.enum(["A", "B", "C"]).nullish().describe("On creation, for `team`: how much it decides alone"),
   reasoning_format: z.enum(["object", "text"]).nullish(),
 });
 

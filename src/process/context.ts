@@ -19,6 +19,8 @@ export type Consulted = { answer: unknown } | { fault: Fault };
 export interface StepContext extends StepInfo {
   params: Record<string, unknown>;
   scope: Scope;
+  /** Of its process; 0 is the card itself. */
+  depth: number;
   /** The session's step: `once`, `ask`, `slept`, `complete` and the rest. Name everything in it with `key`. */
   step: Step;
   key(name: string): string;
@@ -49,6 +51,7 @@ export function contextOf(original: Visit, info: StepInfo, params: Record<string
   return {
     ...info,
     ...structuredClone({ params, scope: visit.scope }),
+    depth: visit.process.depth,
     step,
     key,
     async work(name, task) {

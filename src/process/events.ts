@@ -1,5 +1,5 @@
 import type { EventBody } from "../sessions/events.ts";
-import { type Fact, ROOT_PROCESS, stateOf, type Tree } from "./tree.ts";
+import { type Fact, rootIdOf, stateOf, type Tree } from "./tree.ts";
 
 /** What the stream is told of a fact, given the tree as it was before. */
 export function eventOf(tree: Tree, fact: Fact): EventBody | undefined {
@@ -8,7 +8,7 @@ export function eventOf(tree: Tree, fact: Fact): EventBody | undefined {
       type: "process.started",
       message: `Started ${tree.compiled.card.name}.`,
       trace_id: fact.traceId,
-      process: ROOT_PROCESS,
+      process: rootIdOf(fact.turn),
     };
   }
   const process = tree.processes.get(fact.process);

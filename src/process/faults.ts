@@ -11,6 +11,7 @@ const FINAL = [
   "check_failed",
   "no_agent",
   "bad_reference",
+  "bad_condition",
   "limit_exceeded",
   "budget_exhausted",
   "remote_refused",
@@ -51,7 +52,10 @@ function decides({ process }: Visit, handler: Handler): boolean {
 function handlersFor({ node }: Visit, { code }: Fault): Handler[] {
   if (code === "no_agent") return [{ action: "escalate" }];
   if (code === "check_failed") return node.check?.handlers ?? [];
-  return (code === "timeout" && node.onTimeout) || node.onFailure;
+  if (code === "timeout" && node.onTimeout) return node.onTimeout;
+  // A general handler must not carry a process past a human who has not said yes.
+  const refused = code === "rejected" || node.type === "human_checkpoint";
+  return node.onFailure.filter(({ action }) => !(refused && action === "continue"));
 }
 
 function messageOf({ node, scope }: Visit, handler: Handler, error: Fault): string {

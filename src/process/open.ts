@@ -1,10 +1,10 @@
 import type { Limits } from "../cards/graph.ts";
-import { loadCards } from "../cards/library.ts";
-import type { Programs } from "../sessions/program.ts";
+import { type Library, loadCards } from "../cards/library.ts";
+import type { Program, Programs } from "../sessions/program.ts";
 import type { Sql } from "../storage/database.ts";
 import type { Shared } from "../storage/shared.ts";
 import { Pace, type PaceSettings } from "./pace.ts";
-import { loadPlugins } from "./plugins.ts";
+import { loadPlugins, type Plugin } from "./plugins.ts";
 import { cardProgram, inlineCardProgram } from "./program.ts";
 import { type BreakerSettings, type Member, Registry } from "./registry.ts";
 import type { Engine } from "./visit.ts";
@@ -17,8 +17,11 @@ export interface CardSettings {
   breaker: BreakerSettings;
 }
 
+/** Plugins that ship with Baton, and the programs built on them. `compile` may be called only once they run. */
+export type Extension = (compile: Library["compile"]) => { plugins: Plugin[]; programs(engine: Engine): Programs };
+
 export interface Cards {
-  library: ReturnType<typeof loadCards>;
+  library: Library;
   registry: Registry;
   programs: Programs;
 }
@@ -27,9 +30,11 @@ export async function openCards(
   { dir, limits, ...settings }: CardSettings,
   members: readonly Member[],
   parts: Pick<Engine, "prompts" | "permissions" | "tools"> & { sql: Sql; shared: Shared },
+  extension?: Extension,
 ): Promise<Cards> {
-  const plugins = await loadPlugins(settings.plugins);
-  const library = loadCards(dir, {
+  const added = extension?.((source) => library.compile(source));
+  const plugins = [...(added?.plugins ?? []), ...(await loadPlugins(settings.plugins))];
+  const library: Library = loadCards(dir, {
     limits,
     capabilities: members.flatMap(({ capabilities }) => capabilities),
     stepTypes: plugins.flatMap(({ stepTypes = {} }) => Object.keys(stepTypes)),
@@ -37,5 +42,13 @@ export async function openCards(
   const registry = new Registry(members, parts.sql, settings.breaker);
   const engine = { ...parts, plugins, limits, registry, pace: new Pace(settings.pace, parts.shared) };
   const named = [...library.cards].map(([name, compiled]) => [`card/${name}`, cardProgram(compiled, engine)] as const);
-  return { library, registry, programs: new Map([...named, ["card", inlineCardProgram(library.compile, engine)]]) };
+  return {
+    library,
+    registry,
+    programs: new Map<string, Program>([
+      ...(added?.programs(engine) ?? []),
+      ...named,
+      ["card", inlineCardProgram(library.compile, engine)],
+    ]),
+  };
 }

@@ -4,6 +4,7 @@ import type { Compiled } from "../cards/graph.ts";
 import { bindInputs } from "../cards/inputs.ts";
 import { Failure } from "../failure.ts";
 import { isObject } from "../json.ts";
+import { textOf } from "../sessions/entries.ts";
 import { notice } from "../sessions/events.ts";
 import type { Opening, Outcome, Program, Step } from "../sessions/program.ts";
 import { traceHeaders } from "../telemetry/tracing.ts";
@@ -12,14 +13,23 @@ import { Orchestrator } from "./engine.ts";
 import { type CardBrief, cardBriefOf, History } from "./history.ts";
 import { started } from "./plugins.ts";
 import { progressOf } from "./progress.ts";
-import { revise, wantsRevision } from "./revision.ts";
+import { heard, revise, wantsRevision } from "./revision.ts";
 import { filled } from "./subprocess.ts";
-import { ROOT_PROCESS, type Tree, type Verdict } from "./tree.ts";
+import { rootIdOf, type Tree, type Verdict } from "./tree.ts";
 import { asText, type Engine, faultOf } from "./visit.ts";
 
-/** The program `card/<name>`. */
-export function cardProgram(compiled: Compiled, engine: Engine): Program {
-  return { models: [], prepare: (opening) => prepare(compiled, opening), step: (step) => takeStep(engine, step) };
+type Values = Record<string, unknown>;
+
+/** The inputs with which a finished card runs again, when the user sends it a new message. */
+export type Again = (message: string, before: Values, result: unknown) => Values;
+
+/** A program that runs this card, such as `card/<name>`. */
+export function cardProgram(compiled: Compiled, engine: Engine, again?: Again): Required<Program> {
+  return {
+    models: [],
+    prepare: (opening) => prepare(compiled, opening),
+    step: (step) => takeStep(engine, step, again),
+  };
 }
 
 /** The program `card`, which runs the card in its first request. */
@@ -55,27 +65,39 @@ function prepare(
   const entries = blind
     ? [notice("model_has_no_price", "The card's cost cap cannot be kept, because the model has no price.")]
     : [];
+  const strays = Object.keys(input).filter((name) => !Object.hasOwn(inputs, name));
+  if (strays.length > 0) {
+    const declared = Object.keys(inputs).join(", ") || "none";
+    entries.push(notice("unknown_input", `The card has no input ${strays.join(", ")}. Its inputs: ${declared}.`));
+  }
   return { brief: { card }, title: compiled.card.name, entries };
 }
 
-async function takeStep(engine: Engine, step: Step): Promise<Outcome> {
+async function takeStep(engine: Engine, step: Step, again?: Again): Promise<Outcome> {
   const brief = cardBriefOf(step.brief);
   if (!brief) return failed("invalid_request", "A card can only be a session's own program.");
   const history = History.of(step.entries, brief);
-  // A card's whole run is its first turn.
-  if (step.turn > 0) return afterwards(history.tree, engine, step);
+  const { tree } = history;
+  const over = step.turn > tree.turn;
+  if (over && (!again || wantsRevision(step))) return afterwards(tree, engine, step);
 
   const orchestrator = new Orchestrator(engine, step, history);
-  if (history.tree.processes.size === 0) {
-    const input = askForInputs(brief, step);
+  if (over || !tree.root) {
+    const input = over ? again?.(...lastExchange(tree, brief, step)) : askForInputs(brief, step);
     if (!input) return { kind: "wait" };
     const refusal = await start(orchestrator, engine, step, brief.compiled, input);
     if (refusal) return refusal;
   }
   const workIsDue = await orchestrator.advance();
-  step.summarise(progressOf(history.tree));
-  const verdict = history.tree.processes.get(ROOT_PROCESS)?.verdict;
-  return verdict ? outcomeOf(verdict) : { kind: workIsDue ? "yield" : "wait" };
+  step.summarise(progressOf(tree));
+  return tree.root?.verdict ? outcomeOf(tree.root.verdict) : { kind: workIsDue ? "yield" : "wait" };
+}
+
+function lastExchange({ root }: Tree, { input }: CardBrief, step: Step): Parameters<Again> {
+  const message = heard(step)
+    .map(({ content }) => textOf(content))
+    .join("\n\n");
+  return [message, root?.input ?? input, root?.verdict?.status === "success" ? root.verdict.result : null];
 }
 
 /** In a chat, the inputs that are missing become questions, each put again until its answer fits. */
@@ -109,10 +131,16 @@ async function start(
     const scope = { variables: {}, steps: {}, input, root_context: {} };
     const rootContext = filled(card.rootContext, scope);
     const own = filled(card.graph.variables, { ...scope, root_context: rootContext });
-    const variables = await started(engine.plugins, step, { id: ROOT_PROCESS, name: card.name, input, variables: own });
+    const variables = await started(engine.plugins, step, {
+      id: rootIdOf(step.turn),
+      name: card.name,
+      input,
+      variables: own,
+    });
     const traceId = traceHeaders().traceparent?.split("-")[1] ?? randomBytes(16).toString("hex");
     orchestrator.record({
       type: "root_started",
+      turn: step.turn,
       traceId,
       rootContext,
       input,
@@ -128,7 +156,7 @@ async function start(
 }
 
 async function afterwards(tree: Tree, engine: Engine, step: Step): Promise<Outcome> {
-  const verdict = tree.processes.get(ROOT_PROCESS)?.verdict;
+  const verdict = tree.root?.verdict;
   if (!verdict)
     return failed(
       "cancelled",

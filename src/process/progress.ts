@@ -3,7 +3,7 @@ import { childPath, spendUnder } from "../sessions/children.ts";
 import { ROOT, type Stored } from "../sessions/entries.ts";
 import { usedOf } from "./budget.ts";
 import { cardBriefOf, History } from "./history.ts";
-import { isActive, liveProcesses, type NodeState, type Process, ROOT_PROCESS, stateOf, type Tree } from "./tree.ts";
+import { isActive, liveProcesses, type NodeState, type Process, stateOf, type Tree } from "./tree.ts";
 
 const MAX_NAMED_STEPS = 8;
 
@@ -113,7 +113,7 @@ function phaseOfProcess({ verdict, closing }: Process, steps: Phase[]): Phase {
 
 /** Where the card stands, as the summary that closes a step. */
 export function progressOf(tree: Tree): { task: string; details: string; tags: string; ok: boolean } {
-  const root = tree.processes.get(ROOT_PROCESS);
+  const { root } = tree;
   const states = [...(root?.nodes.values() ?? [])];
   const ended = states.filter((state) => state.status !== "pending" && !isActive(state)).length;
   const active = liveProcesses(tree).flatMap(({ nodes }) => [...nodes].filter(([, state]) => isActive(state)));

@@ -1,14 +1,16 @@
 import { type Stored, textOf } from "../sessions/entries.ts";
 import type { Outcome, Step } from "../sessions/program.ts";
 import { clip } from "../text.ts";
-import { ROOT_PROCESS, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 import { asText, type Engine } from "./visit.ts";
 
 const MAX_RESULT_CHARS = 8_000;
 
 /** What was said to the card since its last turn ended. */
-function heard({ entries }: Step): Extract<Stored, { kind: "input" }>[] {
-  const since = entries.findLastIndex((entry) => entry.kind === "run_stepped" && entry.outcome.kind !== "wait");
+export function heard({ entries }: Step): Extract<Stored, { kind: "input" }>[] {
+  const since = entries.findLastIndex(
+    (entry) => entry.kind === "cancelled" || (entry.kind === "run_stepped" && entry.outcome.kind !== "wait"),
+  );
   return entries.slice(since + 1).flatMap((entry) => (entry.kind === "input" && !entry.quiet ? [entry] : []));
 }
 
@@ -20,14 +22,16 @@ export function wantsRevision(step: Step): boolean {
 /** A card's steps are over by the time of its review, so an agent that can edit code takes up what comes back. */
 export async function revise({ registry, prompts }: Engine, step: Step, tree: Tree, result: unknown): Promise<Outcome> {
   const name = `revision-${step.turn}`;
-  const choice = await step.once("reviser", () => registry.choose({ action: "edit_code", requirements: [] }, true));
+  const choice = await step.once("reviser", () =>
+    registry.choose({ action: "edit_code", requirements: [], local: true }, true),
+  );
   if ("refusal" in choice) return { kind: "fail", error: { code: "no_agent", message: choice.refusal } };
 
   const { card } = tree.compiled;
   const task = prompts.render("card/revision", {
     card: card.name,
     goal: card.description ?? "",
-    start: asText({ input: tree.processes.get(ROOT_PROCESS)?.input, root_context: tree.rootContext }),
+    start: asText({ input: tree.root?.input, root_context: tree.rootContext }),
     result: clip(asText(result), MAX_RESULT_CHARS),
     messages: heard(step).map(({ content }) => textOf(content)),
   });

@@ -13,9 +13,9 @@ type Here = VisitTo<"subprocess">;
 export async function runSubprocess(visit: Here): Promise<Done | undefined> {
   const { sweep, node, state } = visit;
   const children = state.children.flatMap((id) => sweep.tree.processes.get(id) ?? []);
-  for (const { name, verdict, loop } of children) {
+  for (const { verdict, loop } of children) {
     if (!verdict || verdict.status === "success") continue;
-    throw new StepFailure(verdict.error.code, `${name}${loop ? ` [${loop.index}]` : ""}: ${verdict.error.message}`);
+    throw new StepFailure(verdict.error.code, `${loop ? `In round ${loop.index}: ` : ""}${verdict.error.message}`);
   }
 
   const items = node.loop

@@ -7,7 +7,7 @@ import {
   type NodeFact,
   type Process,
   prefixOf,
-  ROOT_PROCESS,
+  rootIdOf,
   type Start,
   stateOf,
   type Tree,
@@ -21,8 +21,11 @@ import {
  */
 export function transition(tree: Tree, fact: Fact): string[] {
   if (fact.type === "root_started") {
-    Object.assign(tree, { traceId: fact.traceId, rootContext: fact.rootContext });
-    addProcess(tree, { id: ROOT_PROCESS, ...whole(tree.compiled) }, fact);
+    const { turn, traceId, rootContext } = fact;
+    // A run that was cancelled has left its processes open.
+    dropWork(tree, "");
+    addProcess(tree, { id: rootIdOf(turn), ...whole(tree.compiled) }, fact);
+    Object.assign(tree, { turn, traceId, rootContext, visits: 0, root: tree.processes.get(rootIdOf(turn)) });
     return [];
   }
   const process = tree.processes.get(fact.process);

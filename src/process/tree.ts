@@ -23,7 +23,7 @@ export interface Start {
 
 /** The stored history of a card's run. A `Tree` is the fold of these, by `transition`. */
 export type Fact =
-  | ({ type: "root_started"; traceId: string; rootContext: Record<string, unknown> } & Start)
+  | ({ type: "root_started"; turn: number; traceId: string; rootContext: Record<string, unknown> } & Start)
   | { type: "process_ended"; process: string; verdict: Verdict }
   | { type: "extended"; process: string; allowance: Allowance }
   | (NodeFact & { process: string; node: string });
@@ -82,6 +82,9 @@ export interface Process extends Start {
 
 export interface Tree {
   compiled: Compiled;
+  /** The latest. A card that can be run again has a root for each time, and each run is one turn of its session. */
+  root?: Process;
+  turn: number;
   traceId: string;
   rootContext: Record<string, unknown>;
   /** Parents before their children. */
@@ -92,10 +95,12 @@ export interface Tree {
   signals: { name: string; payload: unknown; taken?: true }[];
 }
 
-export const ROOT_PROCESS = "main";
+export function rootIdOf(turn: number): string {
+  return turn === 0 ? "main" : `main${turn}`;
+}
 
 export function newTree(compiled: Compiled): Tree {
-  return { compiled, traceId: "", rootContext: {}, processes: new Map(), visits: 0, clock: 0, signals: [] };
+  return { compiled, turn: 0, traceId: "", rootContext: {}, processes: new Map(), visits: 0, clock: 0, signals: [] };
 }
 
 export function unvisited(visit = 0): NodeState {

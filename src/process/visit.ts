@@ -54,7 +54,8 @@ export type Done = Pick<Extract<NodeFact, { type: "ended" }>, "output" | "signal
 export class StepFailure extends Failure {}
 
 export function faultOf(error: unknown): Fault | undefined {
-  const ownFault = error instanceof StepFailure || (error instanceof Failure && error.code === "bad_reference");
+  const ownFault =
+    error instanceof StepFailure || (error instanceof Failure && /^bad_(reference|condition)$/.test(error.code));
   return ownFault ? { code: error.code, message: error.message } : undefined;
 }
 

@@ -18,7 +18,7 @@ export interface NewSession {
   history: { role: "user" | "assistant"; content: Content }[];
   budget: Partial<Budget>;
   /** For the program's `prepare`. */
-  given: Pick<Opening, "input" | "card" | "chat">;
+  given: Pick<Opening, "input" | "card" | "autonomy" | "chat">;
 }
 
 /** The first entries of a session. Throws if it could not run as asked. */

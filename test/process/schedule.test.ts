@@ -5,7 +5,7 @@ import { compileCard } from "../../src/cards/compile.ts";
 import { DEFAULT_LIMITS } from "../../src/cards/graph.ts";
 import { nextMoves } from "../../src/process/schedule.ts";
 import { transition } from "../../src/process/transition.ts";
-import { isActive, newTree, ROOT_PROCESS } from "../../src/process/tree.ts";
+import { isActive, newTree } from "../../src/process/tree.ts";
 import { set, v2 } from "../support/cards.ts";
 
 /** A step follows the one before it, or depends on earlier ones, or branches to later ones. */
@@ -35,9 +35,17 @@ test("over random graphs and orders of finishing, no step runs early or twice, a
     const { compiled, errors } = compileCard(v2(steps), context);
     expect(errors).toEqual([]);
     const tree = newTree(compiled);
-    transition(tree, { type: "root_started", traceId: "t", rootContext: {}, input: {}, variables: {}, allowance: {} });
-    const process = tree.processes.get(ROOT_PROCESS);
-    const apply = (node, fact) => transition(tree, { process: ROOT_PROCESS, node, ...fact });
+    transition(tree, {
+      type: "root_started",
+      turn: 0,
+      traceId: "t",
+      rootContext: {},
+      input: {},
+      variables: {},
+      allowance: {},
+    });
+    const process = tree.root;
+    const apply = (node, fact) => transition(tree, { process: process.id, node, ...fact });
     const [startedAt, endedAt, chosen] = [new Map(), new Map(), new Map()];
 
     for (let time = 0; ; time++) {

@@ -235,3 +235,26 @@ test("counts and paths that only show at run time are refused then", async () =>
   ]);
   expect(await repo.status()).toEqual([]);
 });
+
+test("a condition that its values leave neither true nor false fails the card, and names the step", async () => {
+  const { run } = await startCards();
+
+  const session = await run(v2([write("a", "A", { output: "a" }), { id: "b", condition: "{{ a }}", then: "a" }]));
+
+  expect(session).toMatchObject({ status: "failed", last_error: { code: "bad_condition" } });
+  expect(session.last_error.message).toContain("The step `b` failed");
+});
+
+test("no general handler carries a card past a rejected checkpoint, and a stray input is pointed out", async () => {
+  const { run, baton } = await startCards();
+  const steps = [{ id: "gate", type: "human_checkpoint", message: "Deploy?" }, set("deploy", { n: 1 })];
+  const asked = await run(
+    { name: "x", steps, error_handling: { on_step_failure: "continue" } },
+    { input: { tonee: "warm" } },
+  );
+
+  await baton.answer(asked, { decision: "reject" });
+
+  expect((await baton.resume(asked)).last_error.code).toBe("rejected");
+  expect(ofType(await baton.events(asked), "notice")).toMatchObject([{ code: "unknown_input" }]);
+});

@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { compileCard } from "../cards/compile.ts";
+import { type Compiled, DEFAULT_LIMITS } from "../cards/graph.ts";
+import { formatProblem } from "../cards/problems.ts";
+import { readText } from "../config/document.ts";
+import { Failure } from "../failure.ts";
+import { shipped } from "../package.ts";
+import type { Extension } from "../process/open.ts";
+import type { Plugin } from "../process/plugins.ts";
+import { cardProgram } from "../process/program.ts";
+import { asText } from "../process/visit.ts";
+import type { Program } from "../sessions/program.ts";
+import { clip } from "../text.ts";
+import { approvalPlugin } from "./approval.ts";
+import { meetingPlugin } from "./meeting/plugin.ts";
+import { reflectionPlugin } from "./reflection.ts";
+import type { TeamSettings } from "./settings.ts";
+import { staff, stage } from "./stages.ts";
+import { triage } from "./triage.ts";
+import type { TeamKit } from "./types.ts";
+import { act, execute, plan, subtask } from "./work.ts";
+
+const MAX_EARLIER_CHARS = 6_000;
+
+/** The team is plugins and the cards in `procedures/`. The orchestrator knows nothing of it. */
+export function team(
+  settings: TeamSettings,
+  given: Omit<TeamKit, "compile">,
+  secret: (variable: string) => string | undefined,
+): Extension {
+  return (compile) => {
+    const kit = { ...given, compile };
+    const planning: Plugin = {
+      id: "planning",
+      version: "1",
+      stepTypes: {
+        triage: (context) => triage(kit, context),
+        plan: (context) => plan(kit, context),
+        run_plan: (context) => execute(kit, context),
+        subtask: (context) => subtask(context, solve, settings.max_decomposition_depth),
+        staff: (context) => staff(kit, context),
+        act,
+        stage,
+      },
+    };
+    const plugins = [
+      planning,
+      meetingPlugin(kit, settings.meeting),
+      approvalPlugin(kit, settings.approval, secret),
+      reflectionPlugin(kit),
+    ];
+    const stepTypes = plugins.flatMap((plugin) => Object.keys(plugin.stepTypes ?? {}));
+    const solve = procedure("solve.yaml", stepTypes);
+    const main = procedure("team.yaml", stepTypes);
+
+    return {
+      plugins,
+      programs(engine) {
+        const card = cardProgram(main, engine, (request, before, result) => ({
+          ...before,
+          request,
+          earlier: clip(asText({ request: before.request, result }), MAX_EARLIER_CHARS),
+        }));
+        const prepare: Program["prepare"] = (opening) => {
+          if (!opening.message)
+            throw new Failure("invalid_request", "The team needs a request. Send it as a user message.", {
+              param: "messages",
+            });
+          return card.prepare({
+            ...opening,
+            input: { request: opening.message, autonomy: opening.autonomy ?? settings.autonomy },
+          });
+        };
+        return new Map([["team", { ...card, models: ["main", "fast"], prepare }]]);
+      },
+    };
+  };
+}
+
+function procedure(path: string, stepTypes: string[]): Compiled {
+  const read = (ref: string): string | undefined =>
+    existsSync(shipped("procedures", ref)) ? readText(shipped("procedures", ref)) : undefined;
+  const { compiled, errors } = compileCard(read(path) ?? "", {
+    read,
+    path,
+    stepTypes,
+    capabilities: [],
+    limits: DEFAULT_LIMITS,
+  });
+  if (!compiled) throw new Error(errors.map(formatProblem).join("\n"));
+  return compiled;
+}
