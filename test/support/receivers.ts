@@ -1,0 +1,42 @@
+import { once } from "node:events";
+import { createServer as createHttpServer } from "node:http";
+import { createServer } from "node:net";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+
+async function listen(server): Promise<string> {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return `127.0.0.1:${server.address().port}`;
+}
+
+export async function startWebhookReceiver(status = 200) {
+  const posts = [];
+  const server = createHttpServer(async (request, response) => {
+    posts.push({ headers: request.headers, body: await text(request) });
+    response.writeHead(status, { connection: "close" }).end();
+  });
+  return { url: `http://${await listen(server)}/hooks/private-token`, posts };
+}
+
+/** Enough of SMTP to take a message. It offers no TLS. */
+export async function startMailServer() {
+  const mails = [];
+  const commands = [];
+  const server = createServer((socket) => {
+    let data: string[] | undefined;
+    const say = (line) => socket.write(`${line}\r\n`);
+    say("220 ready");
+    createInterface({ input: socket, crlfDelay: Infinity })
+      .on("error", () => socket.destroy())
+      .on("line", (line) => {
+        if (data && line !== ".") return void data.push(line);
+        if (data) mails.push(data.join("\n"));
+        else commands.push(line);
+        data = line === "DATA" ? [] : undefined;
+        say(data ? "354 go on" : line === "STARTTLS" ? "502 no TLS" : "250 ok");
+      });
+  });
+  return { address: await listen(server), mails, commands };
+}
