@@ -4,6 +4,7 @@ import type { StepContext } from "../process/context.ts";
 import { asText, StepFailure } from "../process/visit.ts";
 import { draft, refuse, vetHere } from "./planner.ts";
 import { autonomySchema, type Plan, planSchema, type TeamKit } from "./types.ts";
+import { SANDBOX_SECONDS } from "./vet.ts";
 
 type Output = Promise<{ output: unknown } | undefined>;
 
@@ -66,11 +67,13 @@ export async function execute(kit: TeamKit, context: StepContext): Output {
 }
 
 /** One agent does the whole of a task. */
-export async function act(context: StepContext): Output {
+export async function act(context: StepContext, timeoutSeconds?: number): Output {
   const { task, action } = z
     .object({ task: z.string(), action: z.string().default("edit_code") })
     .parse(context.params);
-  const done = (await context.consult({ work: { wanted: { action, requirements: [] }, task, brief: {} } }))?.work;
+  const done = (
+    await context.consult({ work: { wanted: { action, requirements: [] }, task, brief: { timeoutSeconds } } })
+  )?.work;
   if (done && "fault" in done) throw new StepFailure(done.fault.code, done.fault.message);
   return done && { output: done.answer };
 }
@@ -85,7 +88,7 @@ const estimates = z.object({
   requires_research: z.boolean().catch(false),
 });
 
-export function isAtomic(it: z.infer<typeof estimates>): boolean {
+function isAtomic(it: z.infer<typeof estimates>): boolean {
   const small = it.single_agent || it.single_action || it.estimated_minutes < QUICK_MINUTES || it.atomic;
   return small && it.complexity <= TOO_COMPLEX && !it.requires_research;
 }
@@ -100,7 +103,7 @@ export async function subtask(context: StepContext, solve: Compiled, maxDepth: n
   });
   const message = why ? `One agent takes \`${context.id}\`: ${why}.` : `\`${context.id}\` is broken down further.`;
   context.announce("decided", "process.decomposition", message, { atomic: why !== null, depth: levelOf(context) });
-  if (why) return act({ ...context, params: { task: estimate.task } });
+  if (why) return act({ ...context, params: { task: estimate.task } }, SANDBOX_SECONDS);
 
   const { autonomy = "B", request = null } = context.scope.root_context;
   const verdict = await context.run(solve, {

@@ -40,7 +40,6 @@ export function reading(id, text, rest = {}) {
 }
 
 export function branch(id, condition, ifTrue, ifFalse = undefined) {
-  // biome-ignore lint/suspicious/noThenProperty: the format names it
   return { id, condition, then: ifTrue, ...(ifFalse && { else: ifFalse }) };
 }
 
