@@ -86,9 +86,11 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
     : inProcess();
   if (!shared.connected)
     warnings.push("Redis cannot be reached at BATON_REDIS_URL. Baton runs without it, and keeps trying.");
+  const bus = config.mindBus && new (await import("./mindbus/mindbus.ts")).MindBus(config.mindBus, database);
+  const remote = bus && (() => bus.nodes.alive());
   const members = agents.filter(({ master }) => !master);
   const extension = config.team.enabled ? team(config.team, { prompts, sql: database }, config.secret) : undefined;
-  const cards = await openCards(config.cards, members, { ...kit, sql: database, shared }, extension);
+  const cards = await openCards(config.cards, members, { ...kit, sql: database, shared, remote }, extension);
   warnings.push(...cards.library.warnings);
   const programs = new Map([
     ...agents.map((agent) => [agent.id, agentProgram(agent, kit)] as const),
@@ -105,6 +107,7 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
     metrics,
     gateway,
     programs,
+    remote: bus?.remote,
     workspaces,
     prompts,
     logger,
@@ -119,6 +122,8 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
   if (config.workers > 0) {
     await worker.start(() => forgetOldReplies(database).then(() => applyRetention(sessions, config.retention)));
   }
+
+  bus?.start(sessions);
 
   const closing = new AbortController();
   const server = await buildServer({
@@ -147,6 +152,7 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
       closing.abort();
       await setTimeout(FLUSH_MS);
       await server.close();
+      await bus?.close();
       await Promise.all([queue.close(), mcp.close(), stopTracing?.()]);
       shared.close();
       await database.close();

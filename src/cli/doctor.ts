@@ -83,5 +83,11 @@ const CHECKS: Record<string, (config: Config) => Promise<Finding[]>> = {
     return [connected ? ["ok", where] : ["error", `${where} cannot be reached. Start it, or correct BATON_REDIS_URL.`]];
   },
 
+  async mindbus({ mindBus }) {
+    if (!mindBus) return [];
+    const { probeBroker } = await import("../mindbus/probe.ts");
+    return [["ok", await probeBroker(mindBus)]];
+  },
+
   model: probeModels,
 };

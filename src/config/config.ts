@@ -4,6 +4,7 @@ import { dirname, resolve } from "node:path";
 import envPaths from "env-paths";
 import type { Executor } from "../agent/executor.ts";
 import { Failure } from "../failure.ts";
+import type { MindBusSettings } from "../mindbus/settings.ts";
 import type { GatewaySettings } from "../models/types.ts";
 import type { CardSettings } from "../process/open.ts";
 import { DEFAULT_BUDGET } from "../sessions/budget.ts";
@@ -47,6 +48,7 @@ export interface Config {
   dataDir: string;
   databaseUrl?: string;
   redisUrl?: string;
+  mindBus?: MindBusSettings;
   /** How many sessions this process steps in the background at once. */
   workers: number;
   retention: Retention;
@@ -132,6 +134,7 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
     dataDir: place(env.BATON_DATA_DIR, file.data_dir) ?? envPaths("baton", { suffix: "" }).data,
     databaseUrl: env.BATON_DATABASE_URL,
     redisUrl: env.BATON_REDIS_URL,
+    mindBus: mindBusOf(env),
     workers: env.BATON_WORKERS ?? file.workers,
     retention: { sessionDays: file.retention.session_days, checkoutDays: file.retention.checkout_days },
     tracing: tracingOf(env),
@@ -187,6 +190,16 @@ function tracingOf(env: Environment): Config["tracing"] {
   const base = env.OTEL_EXPORTER_OTLP_ENDPOINT?.replace(/\/$/, "");
   const url = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? (base && `${base}/v1/traces`);
   return url ? { url, service: env.OTEL_SERVICE_NAME ?? "baton" } : undefined;
+}
+
+function mindBusOf(env: Environment): Config["mindBus"] {
+  if (!env.BATON_AMQP_URL) return undefined;
+  return {
+    url: env.BATON_AMQP_URL,
+    exchange: env.BATON_AMQP_EXCHANGE ?? "ai_team",
+    name: env.BATON_AMQP_NAME ?? "baton",
+    payloadVersion: env.BATON_AMQP_PAYLOAD ?? "1.1",
+  };
 }
 
 function keyLimits(limits: ConfigFile["limits"]): KeyLimits {

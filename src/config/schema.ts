@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { DEFAULT_LIMITS } from "../cards/graph.ts";
+import { PAYLOAD_VERSIONS } from "../mindbus/settings.ts";
 import { budgetSchema } from "../sessions/budget.ts";
 import { teamSettingsSchema } from "../team/settings.ts";
 
@@ -142,6 +143,8 @@ export type ConfigFile = z.infer<typeof fileSchema>;
 const lowercase = z.string().toLowerCase();
 const numeric = z.coerce.number({ error: "expected a number" });
 
+const amqpName = z.string().regex(/^[\w.:-]{1,200}$/, "expected up to 200 letters, digits and _ . : -");
+
 export const environmentSchema = z
   .object({
     OPENAI_BASE_URL: httpUrl,
@@ -158,6 +161,10 @@ export const environmentSchema = z
       error: "expected postgres://user:password@host/database",
     }),
     BATON_REDIS_URL: z.url({ protocol: /^rediss?$/, error: "expected redis://host:port" }),
+    BATON_AMQP_URL: z.url({ protocol: /^amqps?$/, error: "expected amqp://user:password@host" }),
+    BATON_AMQP_EXCHANGE: amqpName,
+    BATON_AMQP_NAME: amqpName,
+    BATON_AMQP_PAYLOAD: z.enum(PAYLOAD_VERSIONS),
     BATON_WORKERS: numeric.pipe(z.int().min(0)),
     OTEL_EXPORTER_OTLP_ENDPOINT: httpUrl,
     OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: httpUrl,

@@ -47,6 +47,7 @@ async function jobOf(visit: Here, { prompt, max_tokens, ...params }: Record<stri
   return {
     wanted: { action, requirements, role },
     task,
+    params: { ...given, prompt, max_tokens },
     brief: {
       tools: TEXT_ACTIONS.test(action) ? "read" : undefined,
       maxTokens: Number(max_tokens) > 0 ? Math.floor(Number(max_tokens)) : undefined,

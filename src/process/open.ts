@@ -6,7 +6,7 @@ import type { Shared } from "../storage/shared.ts";
 import { Pace, type PaceSettings } from "./pace.ts";
 import { loadPlugins, type Plugin } from "./plugins.ts";
 import { cardProgram, inlineCardProgram } from "./program.ts";
-import { type BreakerSettings, type Member, Registry } from "./registry.ts";
+import { type BreakerSettings, type Member, Registry, type RemoteMember } from "./registry.ts";
 import type { Engine } from "./visit.ts";
 
 export interface CardSettings {
@@ -29,7 +29,11 @@ export interface Cards {
 export async function openCards(
   { dir, limits, ...settings }: CardSettings,
   members: readonly Member[],
-  parts: Pick<Engine, "prompts" | "permissions" | "tools"> & { sql: Sql; shared: Shared },
+  parts: Pick<Engine, "prompts" | "permissions" | "tools"> & {
+    sql: Sql;
+    shared: Shared;
+    remote?: () => Promise<RemoteMember[]>;
+  },
   extension?: Extension,
 ): Promise<Cards> {
   const added = extension?.((source) => library.compile(source));
@@ -39,7 +43,7 @@ export async function openCards(
     capabilities: members.flatMap(({ capabilities }) => capabilities),
     stepTypes: plugins.flatMap(({ stepTypes = {} }) => Object.keys(stepTypes)),
   });
-  const registry = new Registry(members, parts.sql, settings.breaker);
+  const registry = new Registry(members, parts.sql, settings.breaker, parts.remote);
   const engine = { ...parts, plugins, limits, registry, pace: new Pace(settings.pace, parts.shared) };
   const named = [...library.cards].map(([name, compiled]) => [`card/${name}`, cardProgram(compiled, engine)] as const);
   return {

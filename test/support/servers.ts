@@ -101,7 +101,7 @@ async function postgresAccount(): Promise<{ uid: number; gid: number } | undefin
   return { uid: await id("-u"), gid: await id("-g") };
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const probe = createServer().listen(0, LOOPBACK);
   await once(probe, "listening");
   const { port } = z.object({ port: z.number() }).parse(probe.address());
