@@ -1100,6 +1100,15 @@ paths:
                           properties: {}
                           additionalProperties: {}
                     - type: "null"
+                autonomy:
+                  description: "On creation, for `team`: how much it decides alone"
+                  anyOf:
+                    - type: string
+                      enum:
+                        - A
+                        - B
+                        - C
+                    - type: "null"
                 reasoning_format:
                   anyOf:
                     - type: string
@@ -2375,13 +2384,19 @@ paths:
                             type: string
                         priority:
                           type: number
+                        remote:
+                          type: boolean
+                          description: Reached over MindBus
+                        role:
+                          description: "Of a remote node: what a step's `agent_role` may call it"
+                          type: string
                         ready:
                           type: boolean
                         current_tasks:
                           type: integer
                           minimum: -9007199254740991
                           maximum: 9007199254740991
-                          description: Card steps that it is taking on this replica
+                          description: Card steps that it is taking; for a local agent, on this replica
                         circuit:
                           type: string
                           enum:
@@ -2397,6 +2412,7 @@ paths:
                         - id
                         - capabilities
                         - priority
+                        - remote
                         - ready
                         - current_tasks
                         - circuit
@@ -2623,6 +2639,131 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Session"
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/template:
+    post:
+      summary: Save a team session's plan as a template
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name:
+                  type: string
+                  pattern: ^[\w-]{1,64}$
+                description:
+                  type: string
+                  minLength: 1
+                  maxLength: 500
+              required:
+                - name
+              additionalProperties: false
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  name:
+                    type: string
+                  description:
+                    type: string
+                    description: The tasks that it suits, which is how the team chooses it
+                  card:
+                    type: string
+                required:
+                  - name
+                  - description
+                  - card
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/templates:
+    get:
+      summary: List this key's templates
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        description:
+                          type: string
+                          description: The tasks that it suits, which is how the team chooses it
+                        card:
+                          type: string
+                      required:
+                        - name
+                        - description
+                        - card
+                      additionalProperties: false
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/templates/{name}:
+    delete:
+      summary: Delete a template
+      parameters:
+        - schema:
+            type: string
+            pattern: ^[\w-]{1,64}$
+          in: path
+          name: name
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  name:
+                    type: string
+                  deleted:
+                    type: boolean
+                required:
+                  - name
+                  - deleted
+                additionalProperties: false
         default:
           description: Default Response
           content:
