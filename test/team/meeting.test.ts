@@ -118,7 +118,7 @@ test("a tied vote goes to a human, who is asked until the answer names a proposa
   upstream.on("ranking", byAgent({ ann: json({ ranking: ["p1"] }), bob: json({ ranking: ["p2"] }) }));
 
   const again = await baton.resume(await hold(), "Hard to say");
-  expect(again.pending).toMatchObject({ kind: "escalation", prompt: expect.stringContaining("p2 `use_tables`") });
+  expect(again.pending).toMatchObject({ kind: "checkpoint", prompt: expect.stringContaining("p2 `use_tables`") });
 
   expect(accepted(await baton.resume(again, "Take p2."))).toEqual(["use_tables"]);
 });
@@ -126,7 +126,7 @@ test("a tied vote goes to a human, who is asked until the answer names a proposa
 test("a critical conflict goes to a human before any other strategy", async () => {
   const { hold, calls } = await startMeeting(clashing({ critical: true }), {}, { bob: 5 });
 
-  expect((await hold()).pending.kind).toBe("escalation");
+  expect((await hold()).pending.kind).toBe("checkpoint");
   expect(calls("merge")).toEqual([]);
 });
 
@@ -173,6 +173,24 @@ test("a synthesis that fails falls back to a vote, and a vote that fails keeps e
   expect(stepsIn(session).map(({ depends_on }) => depends_on)).toEqual([[], ["p1_research"], []]);
 });
 
+test("with orchestrator_decides as the fallback, a failed synthesis keeps every proposal and holds no vote", async () => {
+  const { upstream, hold, calls } = await startMeeting(AGREEING, { synthesis_fallback: "orchestrator_decides" });
+  upstream.on("plan", { text: "No card here." });
+
+  expect(stepsIn(await hold())).toHaveLength(3);
+  expect(calls("vote")).toEqual([]);
+});
+
+test("a conflict that the human does not settle in time leaves the earliest proposal", async () => {
+  const meeting = { resolution_order: ["human_escalation"], timeouts: { human_seconds: 1 } };
+  const { baton, hold } = await startMeeting(clashing(), meeting);
+
+  const session = await hold();
+  await expect.poll(async () => (await baton.resume(session)).status).toBe("completed");
+
+  expect(accepted(await baton.session(session))).toEqual(["use_prose"]);
+});
+
 test("in human_approval, a comment has the plan written again, and an approval ends the meeting", async () => {
   const { baton, hold, calls } = await startMeeting(AGREEING, { decision_mode: "human_approval" });
 
@@ -211,6 +229,21 @@ test("a discussion that a member asks for reaches the planner, and stops after t
 
   expect(calls("comment")).toHaveLength(9);
   expect(calls("plan")[0].body.messages[0].content).toContain("bob, on the plan: Add a table");
+});
+
+test("a discussion that runs out of time ends, and the plan is still made", async () => {
+  const meeting = { discussion: { when: "always" }, timeouts: { discussion_seconds: 1 } };
+  const { upstream, hold, events } = await startMeeting(AGREEING, meeting);
+  const never = gate(DOWN);
+  upstream.on("comment", ({ agent }) =>
+    agent === "ann" ? json({ comments: [{ text: "Be brief" }] }) : never.answer(),
+  );
+
+  const session = await hold();
+  never.open();
+
+  expect((await events(session, "discussion")).at(-1).message).toBe("The discussion is out of time.");
+  expect(accepted(session)).toHaveLength(3);
 });
 
 test("the meeting goes on without a member that never answers", async () => {
@@ -254,6 +287,16 @@ test("after two retries without a quorum, the orchestrator plans alone", async (
 
   const asked = calls("proposal").map(({ agent }) => agent);
   expect(asked.sort().join(" ")).toBe("ann bob bob bob cyd cyd cyd");
+});
+
+test("with too few members present, nobody is asked for proposals and the orchestrator plans alone", async () => {
+  const { baton, hold, calls, events } = await startMeeting(AGREEING, { participants: ["ann", "gone", "away"] });
+
+  const session = await hold();
+  await expect.poll(async () => (await baton.resume(session)).result?.plan.generation_source).toBe("llm");
+
+  expect(calls("proposal")).toEqual([]);
+  expect((await events(session, "quorum"))[0].message).toContain("1 of 3 members are present; the quorum is 2");
 });
 
 test("after kill -9 in mid-meeting, no member whose proposal was stored is asked again", async () => {

@@ -133,7 +133,7 @@ export class Room {
     return {};
   }
 
-  askHuman(name: string, kind: "escalation" | "plan", prompt: string): Answer | undefined {
+  askHuman(name: string, kind: "checkpoint" | "plan", prompt: string): Answer | undefined {
     const expires_at = new Date(Date.now() + this.settings.timeouts.human_seconds * 1000).toISOString();
     return this.context.step.ask(this.context.key(name), { kind, prompt, expires_at });
   }

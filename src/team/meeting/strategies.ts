@@ -86,7 +86,8 @@ function escalate(room: Room, { name, rivals, reason }: Dispute): Outcome {
     `Reply with the id of the one to keep. Approving keeps ${rivals[0].id}, and rejecting leaves it to the team.`,
   ].join("\n\n");
   for (let round = 0; ; round++) {
-    const answer = room.askHuman(`escalation-${name}-${round}`, "escalation", prompt);
+    // Not an `escalation` request, because rejecting one of those cancels the session.
+    const answer = room.askHuman(`escalation-${name}-${round}`, "checkpoint", prompt);
     if (!answer) return undefined;
     if (answer.decision === "reject" || answer.decision === "withdrawn" || answer.expired) return "undecided";
     const text = answer.text ?? "";
