@@ -39,7 +39,7 @@ spec:
         observed: The test's path and the lines of output that show the bug; or what you tried, and what you need to know.
 
     - id: is_reproduced
-      condition: "{{ steps.reproduce.output.reproduced }}"
+      condition: steps.reproduce.output.reproduced in [true, "true", "yes"]
       then: repair
       else: ask
 

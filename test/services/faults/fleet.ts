@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import type { Client } from "../../support/client.ts";
 import type { Replica } from "./cluster.ts";
 
+export const SEED = Number(process.env.FAULT_SEED ?? 1);
 const RETRY_MS = 150;
 const POLL_MS = 25;
 /** Far longer than any restart or takeover, so that a session which is silent for this long is stuck. */
@@ -83,6 +84,7 @@ export class Fleet {
 
   /** Repeats `attempt` on any replica until it returns something. */
   async insist<T>({ id, heard }: Story, goal: string, attempt: (baton: Client) => Promise<T | undefined>): Promise<T> {
+    const setbacks: Record<string, number> = {};
     let news = { count: heard.length, at: Date.now() };
     for (; Date.now() < news.at + STUCK_MS; await this.pause(RETRY_MS)) {
       const baton = await this.pick();
@@ -92,9 +94,11 @@ export class Fleet {
       } catch (error) {
         const killed = !this.#live.has(baton) && (error instanceof TypeError || error instanceof APIConnectionError);
         if (!killed && !TRANSIENT.includes(error.code)) throw error;
+        const cause = killed ? "killed" : error.code;
+        setbacks[cause] = (setbacks[cause] ?? 0) + 1;
       }
       if (heard.length > news.count) news = { count: heard.length, at: Date.now() };
     }
-    throw new Error(`${id} is stuck: it does not ${goal}. Its last event: ${JSON.stringify(heard.at(-1))}`);
+    throw new Error(`${id} is stuck: it does not ${goal}. ${JSON.stringify({ setbacks, lastEvent: heard.at(-1) })}`);
   }
 }

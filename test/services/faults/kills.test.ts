@@ -6,12 +6,12 @@ import { expect, onTestFinished, test } from "vitest";
 import { ofType } from "../../support/client.ts";
 import { tempDir } from "../../support/repo.ts";
 import { gauge, type Replica, report, SHORT_LEASE, startCluster, startEmbedded } from "./cluster.ts";
-import { Fleet, type Random, type Story, seeded } from "./fleet.ts";
+import { Fleet, type Random, SEED, type Story, seeded } from "./fleet.ts";
 import { follow } from "./follower.ts";
+import { expectNoStoredReplyRepeated, expectShownAsStored, type Reply, storedReplies } from "./replies.ts";
 import { LINES, scribe } from "./scribe.ts";
 import { approve, SHAPES } from "./shapes.ts";
 
-const SEED = Number(process.env.FAULT_SEED ?? 1);
 const TIMEOUT_MS = 900_000;
 const CLIENTS_PER_SHAPE = 2;
 /** A replica lives for up to so many successful tool calls. By the clock, a slow machine would never finish one. */
@@ -92,10 +92,11 @@ async function storm(name: string, world: World, { replicas, kills }: { replicas
     const { baton } = survivors[0];
     expect(await baton.session(story)).toMatchObject({ status: "completed", last_error: null });
     expect(await baton.events(story), "the log is as it was announced").toEqual(story.log);
-    expect(story.shown).toEqual(story.shown.map(({ seq }) => story.log[seq - 1]));
+    expectShownAsStored(story.shown, story.log);
     expect(ofType(story.log, "notice"), "no step failed").toEqual([]);
     expectCommandsRanOnce(story.log, ledger);
     expectNoStoredReplyRepeated(story.log, model.replies);
+    if (story.id.startsWith("delegated")) expectDelegatedOnce(story.log);
     await expectOneCommit(world, story);
   }
   expect((await world.repo.log()).sort()).toEqual(["Initial commit", ...finished.map(({ id }) => id)].sort());
@@ -123,12 +124,6 @@ async function isStepping(fleet: Fleet, replica: Replica): Promise<boolean> {
   return (await gauge(replica.baton, "running_sessions")) > fleet.approvalsAt(replica);
 }
 
-/** A model turn that was asked for: a `mark` that shows in the log if it was stored, and its place in a conversation. */
-interface Reply {
-  mark: string;
-  place: string;
-}
-
 async function recordedScribe({ upstream }: World) {
   const ledger = join(await tempDir(), "ledger");
   const replies: Reply[] = [];
@@ -142,17 +137,6 @@ async function recordedScribe({ upstream }: World) {
   return { ledger, replies };
 }
 
-function storedReplies(log, replies: Reply[]): Reply[] {
-  const marks = new Set(ofType(log, "thought").map(({ content }) => content));
-  return replies.filter(({ mark }) => marks.has(mark));
-}
-
-function expectNoStoredReplyRepeated(log, replies: Reply[]): void {
-  const stored = storedReplies(log, replies);
-  expect(stored).not.toEqual([]);
-  expect(stored).toEqual(stored.map(({ place }) => replies.findLast((reply) => reply.place === place)));
-}
-
 function expectCommandsRanOnce(log, ledger: string[]): void {
   const results = ofType(log, "tool_result");
   const calls = ofType(log, "tool_call");
@@ -163,6 +147,12 @@ function expectCommandsRanOnce(log, ledger: string[]): void {
     if (!ok) expect(output).toContain("interrupted");
     expect(ok ? [1] : [0, 1], args.command).toContain(runs);
   }
+}
+
+function expectDelegatedOnce(log): void {
+  const toldOf = (agent: string) => log.filter(({ to }) => to === agent).map(({ type }) => type.split(".")[1]);
+  expect(toldOf("coder")).toEqual(["started", "completed"]);
+  expect(toldOf("tester")).toEqual(["started", "question", "answered", "completed"]);
 }
 
 async function expectOneCommit({ repo }: World, { id, commit, files, log }): Promise<void> {

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import type { SessionView } from "../../../src/sessions/view.ts";
 import { type Client, user } from "../../support/client.ts";
 import type { Fleet, Story } from "./fleet.ts";
-import { taskFor } from "./scribe.ts";
+import { taskFor, teamTaskFor } from "./scribe.ts";
 
 /** A way to use Baton. It takes a new session to its review, whatever dies meanwhile. */
 export type Shape = (fleet: Fleet, story: Story) => Promise<unknown>;
@@ -26,12 +26,25 @@ export const SHAPES: Record<string, Shape> = {
 
   async background(fleet, story) {
     await open(fleet, story, { background: true });
-    // Reading wakes nothing, so the session has to recover by itself.
-    await fleet.insist(story, "reach its review", async (baton) =>
-      ["ready", "running"].includes((await baton.session(story)).status) ? undefined : true,
-    );
+    await untilPaused(fleet, story);
+  },
+
+  /** Those with an even number run in the background. */
+  async delegated(fleet, story) {
+    const files = [`${story.id}-a.txt`, `${story.id}-b.txt`];
+    const pace = /[02468]$/.test(story.id) ? { background: true } : { max_steps: 100 };
+    await open(fleet, story, { model: "master", messages: [user(teamTaskFor(files))], ...pace }, files);
+    await untilPaused(fleet, story);
   },
 };
+
+/** Reading wakes nothing, so the session has to recover by itself. */
+export function untilPaused(fleet: Fleet, story: Story): Promise<SessionView> {
+  return fleet.insist(story, "come to a pause", async (baton) => {
+    const session = await baton.session(story);
+    return ["ready", "running"].includes(session.status) ? undefined : session;
+  });
+}
 
 /** Approves the session's review, and returns the commit. */
 export async function approve(fleet: Fleet, story: Story): Promise<string> {
@@ -47,10 +60,9 @@ export async function approve(fleet: Fleet, story: Story): Promise<string> {
   });
 }
 
-function open(fleet: Fleet, story: Story, fields: object) {
-  const file = `${story.id}.txt`;
-  story.files.push(file);
-  const body = { messages: [user(taskFor(file))], ...fields };
+export function open(fleet: Fleet, story: Story, fields: object, files = [`${story.id}.txt`]) {
+  story.files.push(...files);
+  const body = { messages: [user(taskFor(files[0]))], ...fields };
   return fleet.insist(story, "answer its first request", (baton) =>
     complete(baton, story, body, { "idempotency-key": story.id }),
   );
