@@ -43,6 +43,8 @@ export async function search(
 ): Promise<{ ok: boolean; output: string }> {
   try {
     const page = await firstPage(results(root, action, live.signal));
+    // ripgrep may have finished before the abort reached it.
+    live.signal?.throwIfAborted();
     return { ok: true, output: page || `No ${action.pattern ? "matches" : "files"}. What git ignores is left out.` };
   } catch (error) {
     live.signal?.throwIfAborted();
