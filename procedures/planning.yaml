@@ -14,7 +14,11 @@ spec:
     - { id: needs_meeting, condition: input.meet, then: meeting, else: plan }
     - id: meeting
       type: meeting
-      params: { task: "{{ input.task }}", background: "{{ input.background }} " }
+      params:
+        task: "{{ input.task }}"
+        background: "{{ input.background }} "
+        previous: "{{ variables.plan }}"
+        objections: "{{ variables.objections }}"
       output: plan
       next: approve
     - id: plan
@@ -38,5 +42,10 @@ spec:
       params: { text: "{{ variables.verdict.feedback }}" }
       output: objections
       merge_strategy: append
-      next: plan
-    - { id: rejected, type: complete, status: cancelled, output: The plan was not approved. }
+      next: needs_meeting
+    - {
+        id: rejected,
+        type: complete,
+        status: cancelled,
+        output: "The plan was not approved. {{ variables.verdict.feedback }}",
+      }

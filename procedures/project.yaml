@@ -8,6 +8,9 @@ spec:
     autonomy: { type: string, required: true }
     triage: { type: object, required: true }
   variables:
+    concept: null
+    findings: null
+    specification: null
     rules:
       A: The team decides everything. You see plans that a rule flags, escalations and the final review.
       B: You confirm the concept and the plan, and see escalations and the final review.
@@ -33,8 +36,12 @@ spec:
           measured, its constraints, and what it leaves out. Look at the repository first. State as an assumption
           whatever the request does not say.
         project: "{{ input.task }}"
+        draft_to_correct: "{{ variables.concept }}"
       output: concept
-    - { id: concept, type: stage, params: { name: concept, content: "{{ variables.concept }}", ask_in: [B, C] } }
+    - id: concept
+      type: stage
+      params: { name: concept, content: "{{ variables.concept }}", ask_in: [B, C], redoable: true }
+    - { id: concept_again, condition: steps.concept.output.redo, then: conceive, else: investigate }
 
     - id: investigate
       action: research
@@ -44,8 +51,12 @@ spec:
           first, then elsewhere if you have the tools. Report the conventions to keep, the likely risks, and what you
           could not find out.
         concept: "{{ variables.concept }}"
+        draft_to_correct: "{{ variables.findings }}"
       output: findings
-    - { id: research, type: stage, params: { name: research, content: "{{ variables.findings }}", ask_in: [C] } }
+    - id: research
+      type: stage
+      params: { name: research, content: "{{ variables.findings }}", ask_in: [C], redoable: true }
+    - { id: research_again, condition: steps.research.output.redo, then: investigate, else: specify }
 
     - id: specify
       action: generate_text
@@ -56,10 +67,12 @@ spec:
           the choices that you had to make.
         concept: "{{ variables.concept }}"
         findings: "{{ variables.findings }}"
+        draft_to_correct: "{{ variables.specification }}"
       output: specification
     - id: specification
       type: stage
-      params: { name: specification, content: "{{ variables.specification }}", ask_in: [C] }
+      params: { name: specification, content: "{{ variables.specification }}", ask_in: [C], redoable: true }
+    - { id: specification_again, condition: steps.specification.output.redo, then: specify, else: planning }
 
     - id: planning
       type: subprocess_ref

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { newId } from "./ids.ts";
 import type { Sql } from "./storage/database.ts";
+import { wordsIn } from "./text.ts";
 
 /** A task can be a whole document, and a query of that many words would be slow. */
 const MAX_QUERY_WORDS = 200;
@@ -18,11 +19,6 @@ interface NewMemory {
   text: string;
   /** Further words that it is found by. */
   about?: string;
-}
-
-/** Split and folded here, because Postgres keeps a path as one word, and its locale may be plain C. */
-function wordsIn(text: string): string[] {
-  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
 /** Any of the words is a match, and more of them a better one. */

@@ -26,3 +26,14 @@ export function oneLine(text: string, length: number): string {
 export function decode(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
+
+/** For searching. Postgres is not left to do this: it keeps a path as one word, and its locale may be plain C. */
+export function wordsIn(text: string): string[] {
+  return (
+    text
+      .normalize()
+      .toLowerCase()
+      .replaceAll("ё", "е")
+      .match(/[\p{L}\p{N}]+/gu) ?? []
+  );
+}

@@ -50,6 +50,7 @@ export async function define(file: AgentFile, kit: Kit, step: Step): Promise<Def
   const team = file.master ? kit.agents.filter(({ master }) => !master).sort((a, b) => b.priority - a.priority) : [];
   const system = prompts.render("agent/system", {
     role: roleOf(file, prompts),
+    toolless: step.brief.tools === "none",
     delegated: !step.isRoot,
     canAsk: isGranted(grants, "ask_user"),
     offline: isGranted(grants, "bash") && workspace.sandbox === "on" && !workspace.network,

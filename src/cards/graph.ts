@@ -63,6 +63,8 @@ export interface Limits {
 export const DEFAULT_LIMITS: Limits = { maxDepth: 10, maxTotalSteps: 1_000, maxProcesses: 100, maxChildren: 50 };
 
 export interface Graph {
+  /** Its steps tell of their own work, so the stream is not told when each begins and ends. */
+  quiet?: true;
   /** Starting values, which may refer to inputs. */
   variables: Record<string, Template>;
   /** In the order of the file. */

@@ -10,6 +10,7 @@ import { Failure } from "../failure.ts";
 import { shipped } from "../package.ts";
 import { loadPlugins } from "../process/plugins.ts";
 import { Prompts } from "../prompts.ts";
+import { TEAM_STEP_TYPES } from "../team/team.ts";
 
 export interface CardFlags extends Flags {
   json?: boolean;
@@ -48,7 +49,10 @@ async function compiler(flags: Flags): Promise<(file: string) => Validation> {
   const plugins = await loadPlugins(config.cards.plugins);
   const context = {
     capabilities: agents.filter(({ master }) => !master).flatMap(({ capabilities }) => capabilities),
-    stepTypes: plugins.flatMap(({ stepTypes = {} }) => Object.keys(stepTypes)),
+    stepTypes: [
+      ...(config.team.enabled ? TEAM_STEP_TYPES : []),
+      ...plugins.flatMap(({ stepTypes = {} }) => Object.keys(stepTypes)),
+    ],
     limits: config.cards.limits,
   };
   return (file) => {

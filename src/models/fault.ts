@@ -1,3 +1,4 @@
+import { Failure } from "../failure.ts";
 import { isObject, parseJson } from "../json.ts";
 import { oneLine } from "../text.ts";
 import { wellFormed } from "./characters.ts";
@@ -57,7 +58,7 @@ export interface Refusal {
 export function faultOf({ status: httpStatus, body, headers }: Refusal, provider: ModelSettings["provider"]): Fault {
   const status = httpStatus ?? statusIn(body);
   const raw = JSON.stringify(body) ?? "";
-  const said = `${status ? ` (${status})` : ""}: ${quote(wordsIn(body) || "no reason given", provider)}`;
+  const said = `${status ? ` (${status})` : ""}: ${quote(complaintIn(body) || "no reason given", provider)}`;
   const details = status ? { upstream_status: status } : {};
 
   if (status !== 429 && OVERFLOW.test(raw)) {
@@ -98,16 +99,16 @@ export function quote(words: string, { apiKey }: ModelSettings["provider"]): str
   return oneLine(wellFormed(scrubbed), MAX_QUOTE_LENGTH).replace(/[^.!?…]$/u, "$&.");
 }
 
-function wordsIn(body: unknown): string {
+function complaintIn(body: unknown): string {
   if (body === undefined || body === null) return "";
   if (typeof body === "string") return body;
-  if (Array.isArray(body)) return body.map(wordsIn).join("; ");
+  if (Array.isArray(body)) return body.map(complaintIn).join("; ");
   if (!isObject(body)) return String(body);
   const nested = isObject(body.error) ? body.error : undefined;
-  const own = wordsIn(nested ?? body.message ?? body.error ?? body.detail) || JSON.stringify(body);
+  const own = complaintIn(nested ?? body.message ?? body.error ?? body.detail) || JSON.stringify(body);
   // A router reports its own message and keeps that of the provider behind it in `metadata.raw`.
   const behind = isObject(body.metadata) ? body.metadata.raw : undefined;
-  return typeof behind === "string" ? `${own}: ${wordsIn(parseJson(behind) ?? behind)}` : own;
+  return typeof behind === "string" ? `${own}: ${complaintIn(parseJson(behind) ?? behind)}` : own;
 }
 
 function statusIn(body: unknown): number | undefined {
@@ -120,4 +121,9 @@ function retryAfter(headers: Headers | undefined): number {
   const value = headers?.get("retry-after") ?? "";
   const ms = Number(headers?.get("retry-after-ms")) || Number(value) * 1000 || Date.parse(value) - Date.now();
   return Math.max(ms || 0, 0);
+}
+
+/** Whether the model or its provider is at fault, as opposed to the session's budget, a stop or a bug. */
+export function isCallFailure(error: unknown): error is Failure {
+  return error instanceof Failure && /^(upstream_|context_overflow|bad_reply)/.test(error.code);
 }

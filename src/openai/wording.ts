@@ -3,6 +3,7 @@ import type { SessionEvent } from "../sessions/events.ts";
 import { oneLine } from "../text.ts";
 
 const MAX_LINE_CHARS = 160;
+const ASKED_IN_WORDS = ["question", "plan", "checkpoint"];
 
 type Of<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
 
@@ -10,7 +11,7 @@ type Of<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type 
 export function contentOf(event: SessionEvent, chat: boolean): string | undefined {
   if (event.type === "message" && event.role === "assistant" && event.agent === undefined) return event.content;
   // The chat dialect closes every reply with the pending request, whatever its kind.
-  return !chat && event.type === "input_request" && event.kind === "question" ? event.prompt : undefined;
+  return !chat && event.type === "input_request" && ASKED_IN_WORDS.includes(event.kind) ? event.prompt : undefined;
 }
 
 /** An event as one line for a reasoning panel. Thoughts and live output are their own text. */

@@ -2,8 +2,9 @@ import type { Node } from "../cards/graph.ts";
 import { consult, type Job } from "./consult.ts";
 import { FILE_ACTIONS } from "./files.ts";
 import { beforeStep } from "./plugins.ts";
+import type { NodeView } from "./registry.ts";
 import { filled } from "./subprocess.ts";
-import { asText, type Done, StepFailure, type VisitTo, warn } from "./visit.ts";
+import { asText, type Done, StepFailure, type Visit, type VisitTo, warn } from "./visit.ts";
 import { confirm } from "./waits.ts";
 
 type Here = VisitTo<"action">;
@@ -41,7 +42,7 @@ async function jobOf(visit: Here, { prompt, max_tokens, ...params }: Record<stri
     action,
     description: node.description ?? "",
     prompt: prompt === undefined ? "" : asText(prompt),
-    params: Object.entries(given).map(([name, value]) => ({ name, value: asText(value) })),
+    params: Object.entries(given).flatMap(([name, value]) => (value === null ? [] : { name, value: asText(value) })),
     feedback: state.feedback === undefined ? "" : asText(state.feedback),
   });
   return {
@@ -73,6 +74,15 @@ async function expectTools(visit: Here): Promise<void> {
     "no_search_tool",
     `\`${visit.node.id}\` has no search tool, so it relies on the repository and on what the model knows.`,
   );
+}
+
+/** The nodes, without the capabilities that would fail for want of a tool. */
+export async function withWorkingActions({ sweep }: Visit, nodes: NodeView[]): Promise<NodeView[]> {
+  const { tools } = await sweep.engine.tools.list(sweep.step.signal);
+  const lacking = Object.entries(NEEDED_TOOLS).flatMap(([action, tool]) =>
+    tools.some(({ name }) => tool.test(name)) ? [] : action,
+  );
+  return nodes.map((node) => ({ ...node, capabilities: node.capabilities.filter((it) => !lacking.includes(it)) }));
 }
 
 function schemaOf(fields: NonNullable<Extract<Node, { type: "action" }>["fields"]>): object {

@@ -1,13 +1,14 @@
-import { Failure } from "../failure.ts";
+import { isCallFailure } from "../models/fault.ts";
 import { textOf } from "../sessions/entries.ts";
 import { type Brief, REMOTE } from "../sessions/program.ts";
+import { clip } from "../text.ts";
 import { withinBudget } from "./budget.ts";
 import type { Wanted } from "./registry.ts";
 import { lineageOf } from "./tree.ts";
 import { asText, StepFailure, takesItsTurn, type Visit, warn } from "./visit.ts";
 
-/** The agent's own trouble, which a card's `retry` is for. Any other error is the server's, and fails the session's step. */
-const AGENT_FAULTS = /^(upstream_|context_overflow|bad_reply)/;
+const MAX_SAID = 30;
+const MAX_SAID_CHARS = 8_000;
 
 export interface Job {
   wanted: Wanted;
@@ -15,6 +16,8 @@ export interface Job {
   /** What `task` was made from. A remote agent gets these as they are. */
   params?: Record<string, unknown>;
   brief: Brief;
+  /** Failing it does not count toward the agent's breaker. */
+  advisory?: true;
 }
 
 /** Has an agent do a job, one step of it in each step of the session. `describe` runs only when the job is handed out. */
@@ -22,6 +25,7 @@ export async function consult(
   visit: Visit,
   name: string,
   describe: () => Promise<Job>,
+  advisory = false,
 ): Promise<{ answer: unknown } | undefined> {
   const { step, working } = visit.sweep;
   const child = visit.key(name);
@@ -36,6 +40,7 @@ export async function consult(
       visit,
       child,
       assigned === undefined ? await handOut(visit, child, await describe()) : { agent: assigned },
+      advisory,
     );
   }
 
@@ -55,15 +60,12 @@ async function handOut(visit: Visit, child: string, job: Job): Promise<Assignmen
     throw new StepFailure("no_agent", await step.once(`${child}.refused`, async () => choice.refusal));
   if (choice.warning) warn(visit, "no_specialist", choice.warning);
 
-  const said = step.entries.flatMap((entry) =>
-    entry.kind === "input" && entry.from === "user" ? [textOf(entry.content)] : [],
-  );
   const instructions = engine.prompts.render("card/context", {
     card: tree.compiled.card.name,
     goal: tree.compiled.card.description ?? "",
     rootContext: Object.keys(tree.rootContext).length > 0 ? asText(tree.rootContext) : "",
     feedback: lineageOf(process).flatMap(({ feedback }) => (feedback === undefined ? [] : [asText(feedback)])),
-    said: said.filter((text) => !Object.values(lineageOf(process).at(-1)?.input ?? {}).includes(text)),
+    said: saidTo(visit),
     instructions: step.brief.instructions ?? "",
   });
   const tools = choice.warning ? (job.brief.tools ?? "read") : job.brief.tools;
@@ -76,6 +78,16 @@ async function handOut(visit: Visit, child: string, job: Job): Promise<Assignmen
   };
 }
 
+/** What the user has said in the session, apart from the card's own inputs. */
+export function saidTo({ sweep: { step, tree } }: Visit): string[] {
+  const inputs = Object.values(tree.root?.input ?? {});
+  return step.entries
+    .flatMap((entry) => (entry.kind === "input" && entry.from === "user" ? [textOf(entry.content)] : []))
+    .filter((text) => !inputs.includes(text))
+    .slice(-MAX_SAID)
+    .map((text) => clip(text, MAX_SAID_CHARS));
+}
+
 function commandOf({ sweep: { tree }, process, node }: Visit, { wanted, params }: Job): Brief["command"] {
   const context = { trace_id: tree.traceId, process_id: process.id, step: node.id, root_context: tree.rootContext };
   return { action: wanted.action, params, requirements: wanted.requirements, context };
@@ -85,13 +97,15 @@ async function stepAgent(
   { sweep: { step, engine } }: Visit,
   child: string,
   { agent, task = "", brief }: Assignment,
+  advisory: boolean,
 ): Promise<void> {
   try {
     await engine.registry.busy(agent, () => step.child(child, agent, task, brief));
   } catch (error) {
-    if (step.signal.aborted || !(error instanceof Failure && AGENT_FAULTS.test(error.code))) throw error;
+    // The agent's own trouble is what a card's `retry` is for. Any other is the server's, and fails the session's step.
+    if (step.signal.aborted || !isCallFailure(error)) throw error;
     step.children.stop(child, { code: error.code, message: error.message });
   }
   const ending = step.children.news(child)?.kind;
-  if (ending === "done" || ending === "fail") await engine.registry.report(agent, ending === "done");
+  if (ending === "done" || (ending === "fail" && !advisory)) await engine.registry.report(agent, ending === "done");
 }

@@ -1,8 +1,9 @@
 import type { Allowance, Compiled, Scope } from "../cards/graph.ts";
 import type { Step } from "../sessions/program.ts";
 import { allOf } from "../sessions/together.ts";
+import { withWorkingActions } from "./actions.ts";
 import { remainingFor } from "./budget.ts";
-import { consult, type Job } from "./consult.ts";
+import { consult, type Job, saidTo } from "./consult.ts";
 import type { StepInfo } from "./plugins.ts";
 import type { NodeView } from "./registry.ts";
 import { runCard } from "./subprocess.ts";
@@ -36,6 +37,8 @@ export interface StepContext extends StepInfo {
   ): Promise<Verdict | undefined>;
   /** Who can take work. It changes over time, so read it inside `work`. */
   nodes(): Promise<NodeView[]>;
+  /** What the user has said in the session, apart from the card's inputs. It grows, so read it inside `work`. */
+  said(): string[];
   /** What is left of the tightest budget around this step, the session's included. */
   remaining(): Required<Allowance>;
   /** Adds an event to the stream, once for each `name`. */
@@ -63,7 +66,7 @@ export function contextOf(original: Visit, info: StepInfo, params: Record<string
     },
     async consult(jobs) {
       const ask = async ([name, job]: [string, Job]): Promise<[string, Consulted][]> => {
-        const done = await consult(visit, name, async () => job).catch((error: unknown) => {
+        const done = await consult(visit, name, async () => job, job.advisory).catch((error: unknown) => {
           const fault = faultOf(error);
           if (!fault) throw error;
           return { fault };
@@ -75,7 +78,8 @@ export function contextOf(original: Visit, info: StepInfo, params: Record<string
       return answers.length === Object.keys(jobs).length ? Object.fromEntries(answers) : undefined;
     },
     run: (compiled, input, options) => runCard(visit, compiled, input, options?.supervised ?? false),
-    nodes: () => sweep.engine.registry.nodes(),
+    nodes: async () => withWorkingActions(visit, await sweep.engine.registry.nodes()),
+    said: () => saidTo(visit),
     remaining: () => remainingFor(visit),
     announce: (name, type, message, more) => announce(visit, name, type, message, more),
     store: (path, text) => step.record({ kind: "artifact", artifact: { name: path, text } }, key(`artifact ${path}`)),

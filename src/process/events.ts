@@ -1,5 +1,5 @@
 import type { EventBody } from "../sessions/events.ts";
-import { type Fact, rootIdOf, stateOf, type Tree } from "./tree.ts";
+import { type Fact, type Process, rootIdOf, stateOf, type Tree } from "./tree.ts";
 
 /** What the stream is told of a fact, given the tree as it was before. */
 export function eventOf(tree: Tree, fact: Fact): EventBody | undefined {
@@ -12,7 +12,7 @@ export function eventOf(tree: Tree, fact: Fact): EventBody | undefined {
     };
   }
   const process = tree.processes.get(fact.process);
-  if (!process) return undefined;
+  if (!process || (process.graph.quiet && !isOwnNews(fact, process))) return undefined;
   const event = (type: string, message: string, more: object = {}): EventBody => ({
     type: `process.${type}`,
     message,
@@ -56,4 +56,8 @@ export function eventOf(tree: Tree, fact: Fact): EventBody | undefined {
     default:
       return undefined;
   }
+}
+
+function isOwnNews({ type }: Fact, { parent }: Process): boolean {
+  return type === "extended" || type === "retried" || (type === "process_ended" && !parent);
 }

@@ -24,7 +24,11 @@ type Values = Record<string, unknown>;
 export type Again = (message: string, before: Values, result: unknown) => Values;
 
 /** A program that runs this card, such as `card/<name>`. */
-export function cardProgram(compiled: Compiled, engine: Engine, again?: Again): Required<Program> {
+export function cardProgram(
+  compiled: Compiled,
+  engine: Engine,
+  again?: Again,
+): Program & Pick<Required<Program>, "prepare"> {
   return {
     models: [],
     prepare: (opening) => prepare(compiled, opening),

@@ -114,13 +114,17 @@ function phaseOfProcess({ verdict, closing }: Process, steps: Phase[]): Phase {
 /** Where the card stands, as the summary that closes a step. */
 export function progressOf(tree: Tree): { task: string; details: string; tags: string; ok: boolean } {
   const { root } = tree;
-  const states = [...(root?.nodes.values() ?? [])];
+  const live = liveProcesses(tree);
+  const counted = root?.graph.quiet ? live.find(({ graph }) => !graph.quiet) : root;
+  const states = [...(counted?.nodes.values() ?? [])];
   const ended = states.filter((state) => state.status !== "pending" && !isActive(state)).length;
-  const active = liveProcesses(tree).flatMap(({ nodes }) => [...nodes].filter(([, state]) => isActive(state)));
+  const active = live.flatMap(({ nodes }) => [...nodes].filter(([, state]) => isActive(state)));
   const names = [...new Set(active.map(([id]) => id))].slice(0, MAX_NAMED_STEPS).join(", ");
   return {
     task: root?.verdict ? "The card has ended" : "Running the card",
-    details: `${ended} of ${states.length} steps are over.${names && ` Under way: ${names}.`}`,
+    details: [counted && `${ended} of ${states.length} steps are over.`, names && `Under way: ${names}.`]
+      .filter(Boolean)
+      .join(" "),
     tags: root?.verdict ? "📣REPORT" : "🧠THINK",
     ok: (root?.verdict?.status ?? "success") === "success" && active.every(([, { status }]) => status !== "failing"),
   };

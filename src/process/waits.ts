@@ -36,11 +36,16 @@ export function runCheckpoint(visit: VisitTo<"human_checkpoint">): Done | undefi
 /** The approval, once it has come. Words with no decision are kept for later agents, and the question is put again. */
 export function confirm(asker: Asker, prompt: string, timeoutSeconds?: number): Answer | undefined {
   for (let round = 0; ; round++) {
-    const answer = ask(asker, `checkpoint${round}`, { kind: "checkpoint", prompt }, timeoutSeconds);
-    if (answer?.decision === "reject")
-      throw new StepFailure("rejected", `It was rejected. ${answer.text ?? ""}`.trim());
+    const answer = checkpoint(asker, round, prompt, timeoutSeconds);
     if (answer?.decision !== "reply") return answer;
   }
+}
+
+/** An approval or a reply, once it has come. A rejection fails the step. */
+export function checkpoint(asker: Asker, round: number, prompt: string, timeoutSeconds?: number): Answer | undefined {
+  const answer = ask(asker, `checkpoint${round}`, { kind: "checkpoint", prompt }, timeoutSeconds);
+  if (answer?.decision === "reject") throw new StepFailure("rejected", `It was rejected. ${answer.text ?? ""}`.trim());
+  return answer;
 }
 
 function ask({ sweep, key }: Asker, name: string, request: NewRequest, timeoutSeconds?: number): Answer | undefined {

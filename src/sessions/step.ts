@@ -145,7 +145,8 @@ export class RunStep implements Step {
     }
     const entry = this.#lease.log.find("turn", this.#path, key);
     if (!entry) throw new Error("the turn is missing from the log");
-    this.#stage.summaries.begin(this.#origin, entry);
+    // An agent with no tools only gives an opinion, which its parent reports.
+    if (this.brief.tools !== "none") this.#stage.summaries.begin(this.#origin, entry);
     return entry.turn;
   }
 

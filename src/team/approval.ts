@@ -6,6 +6,7 @@ import { oneLine } from "../text.ts";
 import { type Ruling, requireSchema, rulingOn, waiveSchema } from "./approval-rules.ts";
 import { notify, notifySchema, type Secrets } from "./notify.ts";
 import { factsOf, questionAbout } from "./plan-text.ts";
+import { recordName } from "./records.ts";
 import { autonomySchema, type Plan, planSchema, type TeamKit } from "./types.ts";
 
 const HOUR_MS = 3_600_000;
@@ -112,14 +113,8 @@ function decisionOf({ decision, text = "", expired }: Answer, owner: string): Pl
 }
 
 /** One artifact for each plan put forward, which the decision replaces when it comes. */
-function file(
-  { step, key }: StepContext,
-  plan: Plan,
-  { required, reasons }: Ruling,
-  state: { decision: string },
-): void {
+function file(context: StepContext, plan: Plan, { required, reasons }: Ruling, state: { decision: string }): void {
   const text = JSON.stringify({ ...plan, approval_required: required, reasons, ...state }, null, 2);
-  // Keys begin again with each request of a session, and turns do not.
-  const name = `plans/${step.turn}-${key("json")}`;
-  step.record({ kind: "artifact", artifact: { name, text } }, key(`filed ${state.decision}`));
+  const name = recordName(context, "plans", "json");
+  context.step.record({ kind: "artifact", artifact: { name, text } }, context.key(`filed ${state.decision}`));
 }

@@ -55,7 +55,7 @@ export async function draft(
 async function write(
   kit: TeamKit,
   context: StepContext,
-  { task, background = "", proposals = [], objections = [], timeoutSeconds }: Commission,
+  { task, background = "", previous = "", proposals = [], objections = [], timeoutSeconds }: Commission,
   exchange: Message[],
 ): Promise<{ card: string; by: string; at: string; problems: Problems }> {
   const { step } = context;
@@ -70,6 +70,8 @@ async function write(
   const content = kit.prompts.render("team/plan", {
     task,
     background,
+    said: context.said(),
+    previous,
     proposals,
     objections,
     lessons,
@@ -146,7 +148,7 @@ export async function assemble(
 /** Logs why a card was refused, and returns the reasons. */
 export function refuse(context: StepContext, name: string, problems: Problems): string[] {
   const security = problems.some((problem) => problem.security);
-  const message = `A plan was refused${security ? " as unsafe" : ""}: ${problems[0]?.message}`;
+  const message = `A plan was refused${security ? " by the security check" : ""}: ${problems[0]?.message}`;
   context.announce(name, "process.plan_refused", message, { security, problems });
   return problems.map((problem) => problem.message);
 }

@@ -23,11 +23,7 @@ export function postMortem(
   const told = (types: RegExp): string[] => events.filter(({ type }) => types.test(type)).flatMap(lineOf);
   return [
     "# Post-mortem",
-    section("Outcome", [
-      `Task: ${task}`,
-      ok ? "It succeeded." : `It failed. ${error ?? ""}`,
-      `Steps completed: ${told(/^process\.step_completed$/).length}`,
-    ]),
+    section("Outcome", [`Task: ${task}`, ok ? "It succeeded." : `It failed. ${error ?? ""}`]),
     section("Failures", told(/^process\.step_failed$|\.(\w+_)?refused$/)),
     section("Retries", told(/^process\.step_retried$/)),
     section("Scores", told(/^quality\.(evaluated|arbitrated)$/)),

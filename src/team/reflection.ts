@@ -4,6 +4,7 @@ import { jsonIn } from "../json.ts";
 import { memoriesBy, saveMemory } from "../memories.ts";
 import type { StepContext } from "../process/context.ts";
 import type { Plugin } from "../process/plugins.ts";
+import { bodiesOf } from "../sessions/events.ts";
 import type { Step } from "../sessions/program.ts";
 import type { Sql } from "../storage/database.ts";
 import { head, oneLine } from "../text.ts";
@@ -12,6 +13,7 @@ import type { TeamKit } from "./types.ts";
 
 /** The `agent` of the memories that are lessons. */
 const AUTHOR = "reflection";
+const POST_MORTEM = "post-mortem.md";
 const MAX_LESSONS_DRAWN = 3;
 const MAX_LESSONS_OFFERED = 5;
 const MAX_LESSON_CHARS = 400;
@@ -44,12 +46,33 @@ export function reflectionPlugin(kit: TeamKit): Plugin {
     }
     const lines = "problem" in drawn ? [`None could be drawn. ${drawn.problem}`] : lessons;
     const text = `${facts}\n\n${section("Lessons", lines)}\n`;
-    context.store("post-mortem.md", text);
-    context.announce("reflected", "reflection.completed", "The post-mortem is in `post-mortem.md`.", { lessons });
+    context.store(POST_MORTEM, text);
+    context.announce("reflected", "reflection.completed", "The post-mortem is in `post-mortem.md`.", {
+      lessons,
+      task: head(task, MAX_TASK_CHARS),
+    });
     return { output: text };
   }
 
   return { id: "reflection", version: "1.0.0", stepTypes: { reflect } };
+}
+
+/** The review comes after the post-mortem. If the user rejects a plan's result and says why, that is added, and is a lesson. */
+export async function learnFromRejection({ sql, prompts }: TeamKit, step: Step): Promise<void> {
+  const last = step.entries.findLast(
+    (entry) => (entry.kind === "answered" && entry.of === "review") || entry.kind === "run_stepped",
+  );
+  if (last?.kind !== "answered" || last.answer.decision !== "reject" || !last.answer.text) return;
+  const events = step.entries.flatMap(bodiesOf);
+  const reflected = events.findLast(({ type }) => type === "reflection.completed" || type === "process.started");
+  if (!reflected || !("task" in reflected) || reflected.type !== "reflection.completed") return;
+
+  const task = String(reflected.task);
+  const reason = oneLine(last.answer.text, MAX_LESSON_CHARS);
+  const lesson = prompts.render("team/rejection", { task: oneLine(task, MAX_LESSON_CHARS), reason });
+  await saveMemory(sql, { owner: step.session.owner, agent: AUTHOR, text: lesson, about: task });
+  const text = `\n${section("Rejected at review", [reason])}\n`;
+  step.record({ kind: "artifact", artifact: { name: POST_MORTEM, text, append: true } }, last.requestId);
 }
 
 /** The work is over by now, so nothing that goes wrong here, a spent budget included, may undo it. */

@@ -1,6 +1,8 @@
+import { closest } from "fastest-levenshtein";
 import { z } from "zod";
+import { REMOTE } from "../sessions/program.ts";
 import { approvalSettingsSchema } from "./approval.ts";
-import { meetingSettingsSchema } from "./meeting/settings.ts";
+import { HUMAN, meetingSettingsSchema } from "./meeting/settings.ts";
 import { autonomySchema } from "./types.ts";
 
 /** Each level of plans takes two of the ten levels of processes that a card may have by default. */
@@ -15,3 +17,16 @@ export const teamSettingsSchema = z.object({
 });
 
 export type TeamSettings = z.infer<typeof teamSettingsSchema>;
+
+/** Warnings about agents that the settings name and that do not exist. A remote one may register later. */
+export function unknownMembers({ enabled, meeting }: TeamSettings, members: readonly { id: string }[]): string[] {
+  const known = [HUMAN, ...members.map(({ id }) => id)];
+  return (["participants", "veto_holders"] as const).flatMap((list) =>
+    (meeting[list] ?? [])
+      .filter((id) => enabled && !known.includes(id) && !id.startsWith(REMOTE))
+      .map(
+        (id) =>
+          `team.meeting.${list}: there is no agent \`${id}\` to take part; did you mean \`${closest(id, known)}\`?`,
+      ),
+  );
+}

@@ -3,7 +3,7 @@ import { isBuiltIn } from "../cards/actions.ts";
 import type { Graph } from "../cards/graph.ts";
 import type { StepContext } from "../process/context.ts";
 import { asText } from "../process/visit.ts";
-import { confirm } from "../process/waits.ts";
+import { checkpoint, confirm } from "../process/waits.ts";
 import { clip } from "../text.ts";
 import { autonomySchema, planSchema, type TeamKit } from "./types.ts";
 
@@ -24,11 +24,13 @@ const stageParams = z.object({
   name: z.enum(STAGES),
   content: z.unknown(),
   ask_in: z.array(autonomySchema).default([]),
+  /** Words with no decision end the step, with `redo` in its output, so that the card can do the stage again. */
+  redoable: z.boolean().default(false),
 });
 
 /** Closes a stage of a project: stores its artifact and, in the autonomy modes that it names, waits for a human. */
 export function stage(context: StepContext): { output: unknown } | undefined {
-  const { name, content, ask_in } = stageParams.parse(context.params);
+  const { name, content, ask_in, redoable } = stageParams.parse(context.params);
   const [number, text] = [STAGES.indexOf(name) + 1, asText(content)];
   const artifact = `stages/${number}-${name}.md`;
   if (number === 1)
@@ -37,15 +39,20 @@ export function stage(context: StepContext): { output: unknown } | undefined {
   context.announce("completed", "stage.completed", `Stage ${number} is done: ${name}.`, { number, name, artifact });
 
   const asks = ask_in.some((mode) => mode === context.scope.root_context.autonomy);
-  const prompt = `Stage ${number}, ${name}:\n\n${clip(text, MAX_SHOWN_CHARS)}\n\nGo on? What you reply goes to every later step.`;
-  if (asks && !confirm({ sweep: context, key: context.key }, prompt)) return undefined;
+  if (asks) {
+    const asker = { sweep: context, key: context.key };
+    const words = redoable ? "Or say what to change." : "What you reply goes to every later step.";
+    const prompt = `Stage ${number}, ${name}:\n\n${clip(text, MAX_SHOWN_CHARS)}\n\nGo on? ${words}`;
+    const answer = redoable ? checkpoint(asker, 0, prompt) : confirm(asker, prompt);
+    if (answer?.decision !== "approve") return answer && { output: { artifact, redo: true } };
+  }
   const next = STAGES[number];
   if (next)
     context.announce("next", "stage.started", `Stage ${number + 1} of ${STAGES.length}: ${next}.`, {
       number: number + 1,
       name: next,
     });
-  return { output: artifact };
+  return { output: { artifact, redo: false } };
 }
 
 /** A table of who can take each step of a plan, and how busy they are. */

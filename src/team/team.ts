@@ -13,14 +13,20 @@ import type { Program } from "../sessions/program.ts";
 import { clip } from "../text.ts";
 import { approvalPlugin } from "./approval.ts";
 import { meetingPlugin } from "./meeting/plugin.ts";
-import { reflectionPlugin } from "./reflection.ts";
+import { learnFromRejection, reflectionPlugin } from "./reflection.ts";
 import type { TeamSettings } from "./settings.ts";
 import { staff, stage } from "./stages.ts";
+import { cardsOf } from "./survey.ts";
 import { triage } from "./triage.ts";
 import type { TeamKit } from "./types.ts";
 import { act, execute, plan, subtask } from "./work.ts";
 
 const MAX_EARLIER_CHARS = 6_000;
+
+export const TEAM_STEP_TYPES = [
+  ...["triage", "plan", "run_plan", "subtask", "staff", "act", "stage"],
+  ...["meeting", "approve_plan", "reflect"],
+];
 
 /** The team is plugins and the cards in `procedures/`. The orchestrator knows nothing of it. */
 export function team(
@@ -49,9 +55,8 @@ export function team(
       approvalPlugin(kit, settings.approval, secret),
       reflectionPlugin(kit),
     ];
-    const stepTypes = plugins.flatMap((plugin) => Object.keys(plugin.stepTypes ?? {}));
-    const solve = procedure("solve.yaml", stepTypes);
-    const main = procedure("team.yaml", stepTypes);
+    const solve = procedure("solve.yaml");
+    const main = procedure("team.yaml");
 
     return {
       plugins,
@@ -71,22 +76,24 @@ export function team(
             input: { request: opening.message, autonomy: opening.autonomy ?? settings.autonomy },
           });
         };
-        return new Map([["team", { ...card, models: ["main", "fast"], prepare }]]);
+        const step: Program["step"] = (it) => learnFromRejection(kit, it).then(() => card.step(it));
+        return new Map([["team", { models: ["main", "fast"], prepare, step }]]);
       },
     };
   };
 }
 
-function procedure(path: string, stepTypes: string[]): Compiled {
+function procedure(path: string): Compiled {
   const read = (ref: string): string | undefined =>
     existsSync(shipped("procedures", ref)) ? readText(shipped("procedures", ref)) : undefined;
   const { compiled, errors } = compileCard(read(path) ?? "", {
     read,
     path,
-    stepTypes,
+    stepTypes: TEAM_STEP_TYPES,
     capabilities: [],
     limits: DEFAULT_LIMITS,
   });
   if (!compiled) throw new Error(errors.map(formatProblem).join("\n"));
+  for (const { graph } of cardsOf(compiled)) graph.quiet = true;
   return compiled;
 }

@@ -18,6 +18,11 @@ export const planSchema = z.object({
 });
 export type Plan = z.infer<typeof planSchema>;
 
+/** Texts, or what a `set` step makes of them. */
+export const objectionsSchema = z.array(
+  z.union([z.string(), z.object({ text: z.string() }).transform(({ text }) => text)]),
+);
+
 /** What the team's plugins are given. */
 export interface TeamKit {
   prompts: Prompts;
@@ -33,6 +38,8 @@ export interface Commission {
   background?: string;
   /** What a meeting has accepted. */
   proposals?: string[];
+  /** The card that was turned down. */
+  previous?: string;
   /** Why an earlier plan was turned down. */
   objections?: string[];
   timeoutSeconds?: number;

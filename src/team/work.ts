@@ -3,7 +3,7 @@ import type { Compiled } from "../cards/graph.ts";
 import type { StepContext } from "../process/context.ts";
 import { asText, StepFailure } from "../process/visit.ts";
 import { draft, refuse, vetHere } from "./planner.ts";
-import { autonomySchema, type Plan, planSchema, type TeamKit } from "./types.ts";
+import { autonomySchema, objectionsSchema, type Plan, planSchema, type TeamKit } from "./types.ts";
 import { SANDBOX_SECONDS } from "./vet.ts";
 
 type Output = Promise<{ output: unknown } | undefined>;
@@ -18,7 +18,7 @@ const planParams = z.object({
   background: z.string().nullable(),
   template: z.object({ name: z.string(), card: z.string() }).nullable(),
   previous: planSchema.nullable(),
-  objections: z.array(z.object({ text: z.string() })),
+  objections: objectionsSchema,
 });
 
 /** A plan from a template, or from the planner alone. */
@@ -35,10 +35,9 @@ export async function plan(kit: TeamKit, context: StepContext): Output {
   }
   const drafted = await draft(kit, context, "plan", {
     task,
-    background: [background, previous && kit.prompts.render("team/previous-plan", previous)]
-      .filter(Boolean)
-      .join("\n\n"),
-    objections: objections.map(({ text }) => text),
+    background: background?.trim(),
+    previous: previous?.card,
+    objections,
   });
   if (drafted && "problems" in drafted)
     throw new StepFailure("no_valid_plan", `The planner gave no valid plan. ${drafted.problems.join(" ")}`);

@@ -9,6 +9,7 @@ async function cards(...args: string[]) {
   const cwd = await tempDir();
   writeFileSync(join(cwd, "quiz.yaml"), sample("template"));
   writeFileSync(join(cwd, "bad.yaml"), "steps:\n  - id: a\n    ref: quiz");
+  writeFileSync(join(cwd, "meet.yaml"), "steps:\n  - { id: meet, type: meeting, params: { task: Tea } }");
   return await runBaton(["cards", ...args], { cwd, env: {} });
 }
 
@@ -28,4 +29,8 @@ test("validate speaks JSON", async () => {
 
 test("graph prints a flowchart", async () => {
   expect((await cards("graph", "quiz.yaml")).stdout).toBe('flowchart TD\n  n0["ask<br/>generate_text"]');
+});
+
+test("validate knows the team's step types", async () => {
+  expect((await cards("validate", "meet.yaml")).stdout).toBe("meet.yaml: valid");
 });

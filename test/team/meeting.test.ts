@@ -117,7 +117,7 @@ test("a tied vote goes to a human, who is asked until the answer names a proposa
   const { baton, upstream, hold } = await startMeeting(clashing());
   upstream.on("ranking", byAgent({ ann: json({ ranking: ["p1"] }), bob: json({ ranking: ["p2"] }) }));
 
-  const again = await baton.resume(await hold(), "Hard to say");
+  const again = await baton.resume(await hold(), "Not p1, the other");
   expect(again.pending).toMatchObject({ kind: "checkpoint", prompt: expect.stringContaining("p2 `use_tables`") });
 
   expect(accepted(await baton.resume(again, "Take p2."))).toEqual(["use_tables"]);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { startCards, v2, write } from "../support/cards.ts";
-import { create, ofType } from "../support/client.ts";
+import { create, ofType, user } from "../support/client.ts";
 
 const json = (value) => ({ text: JSON.stringify(value) });
 const planOf = (steps) => ({
@@ -159,4 +159,84 @@ test("with the team off, cards still run", async () => {
 
   expect((await run(v2([write("a", "A")]))).result).toBe("[A]");
   await expect(baton.start("Hi", { model: "team" })).rejects.toThrow("no model `team`");
+});
+
+test("the triage and the planner know what was said before the request", async () => {
+  const { baton, upstream } = await startTeam({ kind: "Task", complexity: "5", skip_meeting: true });
+  const messages = [user("I want a ZEBRA export"), { role: "assistant", content: "Shall I?" }, user("Yes")];
+
+  const { session, content } = await baton.stream({ model: "team", messages, max_steps: 9 });
+
+  expect(upstream.requests.map(({ body }) => body.messages[0].content.includes("ZEBRA"))).toEqual([true, true]);
+  expect(upstream.requests[1].body.messages[0].content).not.toContain("web_fetch");
+  expect(content).toBe(session.pending.prompt);
+});
+
+test("a triage that makes no sense leaves the request an ordinary task", async () => {
+  const { ask } = await startTeam({ verdict: "tricky" });
+
+  expect((await ask("Add a feature")).pending.kind).toBe("plan");
+});
+
+test("words at the triage and at the concept have them done again", async () => {
+  const { ask, baton, upstream } = await startTeam({ kind: "task", complexity: 1 });
+  const small = await ask("Build a shop", { autonomy: "C" });
+  upstream
+    .on("triage", json({ kind: "project", complexity: 9 }))
+    .willSay("Coffee.")
+    .willSay("Tea.");
+
+  let session = await baton.resume(small, "No, this is big");
+  expect(session.pending.prompt).toContain("It is a project");
+  for (const _ of ["triage", "rules"])
+    session = await baton.resume((await baton.answer(session, { decision: "approve" })).body);
+  session = await baton.resume(session, "Sell tea instead");
+
+  expect(session.pending.prompt).toContain("concept:\n\nTea.");
+  expect(JSON.stringify(upstream.steps[1].body.messages)).toMatch(/Sell tea instead.*Coffee\./);
+});
+
+test("a plan that is rewritten for the user keeps its proposals, and goes past the veto holders again", async () => {
+  const config = { team: { meeting: { veto_holders: ["critic"] } } };
+  const { ask, baton, upstream } = await startTeam({ kind: "task", complexity: 5 }, { config });
+  upstream.on("veto", json({ veto: false }));
+  const first = await ask("Add a feature");
+  upstream.requests.length = 0;
+
+  expect((await baton.resume(first, "Make it shorter")).pending.kind).toBe("plan");
+
+  expect(purposes(upstream)).toEqual(["plan", "veto"]);
+  expect(upstream.requests[0].body.messages[0].content).toMatch(/coder_part[\s\S]*id: study[\s\S]*Make it shorter/);
+});
+
+test("a lost quorum switches off no agent, and a member's answer costs no summary", async () => {
+  const config = { team: { meeting: { quorum: { retry_delay_seconds: 0 } } } };
+  const { ask, baton, upstream } = await startTeam(
+    { kind: "task", complexity: 5 },
+    { config, env: { BATON_SUMMARIES: "model" } },
+  );
+  upstream.on("proposal", { text: "I have no idea." });
+
+  const session = await ask("Add a feature");
+  await expect.poll(async () => (await baton.resume(session)).pending?.kind).toBe("plan");
+
+  expect((await baton.get("/nodes")).data.filter(({ ready }) => !ready)).toEqual([]);
+  expect(purposes(upstream)).not.toContain("summary");
+});
+
+test("the stream tells of the plan's steps and not of the team's own, and a rejected result becomes a lesson", async () => {
+  const { ask, baton, upstream } = await startTeam({ kind: "task", complexity: 5, skip_meeting: true });
+  upstream.for("coder").willCall("file_editor", create("a"));
+  const session = await ask("Add a feature", { autonomy: "A" });
+
+  await baton.reject(session, "Wrong approach");
+  await baton.resume(session);
+
+  expect(ofType(await baton.events(session), "process.step_started").map(({ node }) => node)).toEqual([
+    "study",
+    "build",
+  ]);
+  expect((await baton.get("/memories")).data[0].text).toMatch(/Add a feature.*Wrong approach/);
+  const postMortem = await baton.fetch("GET", `/v1/sessions/${session.id}/artifacts/post-mortem.md`);
+  expect(await postMortem.text()).toMatch(/# Post-mortem[\s\S]*## Rejected at review\n\n- Wrong approach/);
 });

@@ -22,16 +22,24 @@ export async function decide(room: Room): Promise<Decided | undefined> {
   return fallback === "voting" ? byBallot(room, "voting") : fromTable(room);
 }
 
+/** What stands after this meeting, or after the one whose plan it revises. */
+export function accepted({ agenda, table }: Room): string[] {
+  return agenda.previous?.generation_context.proposals ?? table.map(describe);
+}
+
 /** Has the planner write a card from all that the meeting has accepted and said. */
 export function write(room: Room, name: string, objections: readonly string[]): Promise<Decided | undefined> {
   const { kit, context, agenda, table, comments, settings } = room;
   const background = kit.prompts.render("meeting/background", { background: agenda.background ?? "", comments });
+  const proposals = accepted(room);
   return draft(kit, context, name, {
     task: agenda.task,
     background: background || undefined,
+    previous: agenda.previous?.card,
+    proposals: proposals.length > 0 ? proposals : undefined,
     objections: [...(agenda.objections ?? []), ...objections],
     // The time limit is there to reach the fallback, which needs proposals.
-    ...(table.length > 0 && { proposals: table.map(describe), timeoutSeconds: settings.timeouts.synthesis_seconds }),
+    ...(table.length > 0 && { timeoutSeconds: settings.timeouts.synthesis_seconds }),
   });
 }
 

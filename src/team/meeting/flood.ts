@@ -1,4 +1,4 @@
-import { wordsOf } from "./proposals.ts";
+import { wordsIn } from "../../text.ts";
 import type { MeetingSettings } from "./settings.ts";
 
 export type Sanction = "warned" | "muted" | "excluded";
@@ -27,7 +27,7 @@ export function similarity(a: string, b: string): number {
 }
 
 function pairsOf(text: string): Set<string> {
-  const words = wordsOf(text);
+  const words = wordsIn(text);
   return new Set([...words, ""].map((word, index) => `${words[index - 1] ?? ""} ${word}`));
 }
 

@@ -30,6 +30,9 @@ export async function gather(room: Room): Promise<"reached" | "lost" | undefined
     const quorum = present === "reached" ? await collect(room, attempt, harvest) : present;
     if (quorum !== "missed") return quorum;
     if (attempt >= retry_count) return "lost";
+    room.minutes.note("quorum", `Those who are missing are asked again in ${retry_delay_seconds} s.`, {
+      reached: false,
+    });
     if (!step.slept(key(`retry-${attempt}`), retry_delay_seconds * 1000)) return undefined;
   }
 }
@@ -105,7 +108,7 @@ function admit(room: Room, { admitted }: Harvest, seat: Seat, offer: Offer, at: 
   const ruling = room.hear(message);
   const title = `\`${oneLine(offer.action, MAX_ACTION_CHARS)}\` (${author})`;
   if (ruling.kind === "refused") {
-    room.minutes.reject(title, ruling.reason);
+    room.minutes.reject(`${title}, "${oneLine(offer.description, MAX_ACTION_CHARS)}"`, ruling.reason);
     return false;
   }
   const original = ruling.kind === "seconded" ? admitted.get(ruling.original) : undefined;

@@ -1,5 +1,6 @@
 import type { StepContext } from "../../process/context.ts";
 import { oneLine } from "../../text.ts";
+import { recordName } from "../records.ts";
 
 const MAX_EVENT_CHARS = 400;
 const MAX_LINE_CHARS = 6_000;
@@ -47,7 +48,7 @@ export class Minutes {
   }
 
   conclude(outcome: "planned" | "failed", message: string, accepted: readonly string[]): void {
-    const path = `minutes/${this.#context.key("meeting").replace(/\W+/g, "-")}.md`;
+    const path = recordName(this.#context, "minutes", "md");
     const unlisted = this.#rejected.length - MAX_REJECTIONS_LISTED;
     const rejected = [
       ...this.#rejected.slice(0, MAX_REJECTIONS_LISTED),

@@ -2,10 +2,9 @@ import { z } from "zod";
 import type { Plugin } from "../../process/plugins.ts";
 import { StepFailure } from "../../process/visit.ts";
 import type { Plan, TeamKit } from "../types.ts";
-import { decide, write } from "./decision.ts";
+import { accepted, decide, write } from "./decision.ts";
 import { discuss } from "./discussion.ts";
 import { gather } from "./gathering.ts";
-import { describe } from "./proposals.ts";
 import { detectConflicts, resolveConflicts } from "./resolution.ts";
 import { agendaSchema, Room } from "./room.ts";
 import type { MeetingSettings } from "./settings.ts";
@@ -29,19 +28,23 @@ export function meetingPlugin(kit: TeamKit, settings: MeetingSettings): Plugin {
 }
 
 async function hold(room: Room): Promise<Plan | undefined> {
+  if (!room.agenda.previous && !(await deliberate(room))) return undefined;
+  const plan = await agree(room);
+  if (plan) room.minutes.conclude("planned", "The meeting has a plan.", accepted(room));
+  return plan;
+}
+
+/** From the invitations to the end of the discussion. False while it is waiting. */
+async function deliberate(room: Room): Promise<boolean> {
   const quorum = await gather(room);
-  if (!quorum) return undefined;
+  if (!quorum) return false;
   if (quorum === "lost") {
     for (const proposal of room.table) room.reject(proposal, "the meeting had no quorum");
     room.minutes.note("quorum", "The quorum is lost, so the orchestrator plans alone.", { reached: false, lost: true });
-  } else {
-    const conflicts = await detectConflicts(room);
-    if (!conflicts || !(await resolveConflicts(room, conflicts)) || !(await discuss(room))) return undefined;
+    return true;
   }
-
-  const plan = await agree(room);
-  if (plan) room.minutes.conclude("planned", "The meeting has a plan.", room.table.map(describe));
-  return plan;
+  const conflicts = await detectConflicts(room);
+  return conflicts !== undefined && (await resolveConflicts(room, conflicts)) && discuss(room);
 }
 
 /** Synthesis and validation, over again for as long as a veto sends the plan back. */

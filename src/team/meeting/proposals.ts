@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { wordsIn } from "../../text.ts";
 
 /** What a step does when its proposal's action has no spelling that a card accepts. */
 const PLAIN_ACTION = "generate_text";
@@ -32,11 +33,7 @@ export interface Proposal extends Offer {
 }
 
 export function sameName(a: string, b: string): boolean {
-  return wordsOf(a).join(" ") === wordsOf(b).join(" ");
-}
-
-export function wordsOf(text: string): string[] {
-  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return wordsIn(a).join(" ") === wordsIn(b).join(" ");
 }
 
 /** Members propose without seeing each other, so they refer to a step by its action. */
@@ -74,7 +71,7 @@ export function stepsOf(proposals: readonly Proposal[]): ProposedStep[] {
     entered.add(proposal);
     const earlier = named(proposal.dependencies, proposal, proposals);
     earlier.forEach(add);
-    const spelled = wordsOf(proposal.action).join("_");
+    const spelled = wordsIn(proposal.action).join("_");
     const action = /^[a-z]\w*$/.test(spelled) ? spelled : PLAIN_ACTION;
     const dependsOn = earlier.flatMap((it) => steps.get(it)?.id ?? []);
     steps.set(proposal, { id: `${proposal.id}_${action}`, action, description: proposal.description, dependsOn });

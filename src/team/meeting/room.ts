@@ -1,23 +1,22 @@
 import { z } from "zod";
-import { Failure } from "../../failure.ts";
 import { jsonIn } from "../../json.ts";
+import { isCallFailure } from "../../models/fault.ts";
 import { structured } from "../../models/structured.ts";
 import type { Job } from "../../process/consult.ts";
 import type { StepContext } from "../../process/context.ts";
 import type { Answer } from "../../sessions/requests.ts";
-import type { TeamKit } from "../types.ts";
+import { objectionsSchema, planSchema, type TeamKit } from "../types.ts";
 import { FloodGuard, type Message, type Ruling } from "./flood.ts";
 import { Minutes } from "./minutes.ts";
 import type { Proposal } from "./proposals.ts";
 import type { MeetingSettings } from "./settings.ts";
 
-/** Trouble with one call, which the meeting can do without. Anything else, such as a spent budget, stops it. */
-const CALL_FAULTS = /^(upstream_|context_overflow|bad_reply)/;
-
 export const agendaSchema = z.object({
   task: z.string().min(1),
-  background: z.string().nullish(),
-  objections: z.array(z.string()).nullish(),
+  background: z.string().trim().nullish(),
+  objections: objectionsSchema.nullish(),
+  /** A plan of an earlier meeting, to be written again for the objections. */
+  previous: planSchema.nullish(),
 });
 export type Agenda = z.infer<typeof agendaSchema>;
 
@@ -93,6 +92,7 @@ export class Room {
     const jobOf = (member: string): Job => ({
       wanted: { only: member, requirements: [] },
       task: this.#prompt(question, { member, sanctioned: this.guard.sanctionOf(member) !== undefined }),
+      advisory: true,
       brief: { purpose, tools: "none", answerSchema, timeoutSeconds: seconds },
     });
     const results = await this.context.consult(Object.fromEntries(members.map((id) => [`${name}-${id}`, jobOf(id)])));
@@ -116,14 +116,14 @@ export class Room {
     const { purpose, schema, seconds } = question;
     const done = await this.context.work(name, async (): Promise<{ answer: T } | { failure: string }> => {
       const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
-      const messages = [{ role: "user", content: this.#prompt(question) }] as const;
+      const messages = [{ role: "user", content: this.#prompt(question, { said: this.context.said() }) }] as const;
       try {
         const request = { model: "main", purpose, messages };
         return { answer: await structured(step.until(deadline).complete, this.kit.prompts, request, schema) };
       } catch (error) {
         if (step.signal.aborted) throw error;
         if (deadline.aborted) return { failure: `It took more than ${seconds} s.` };
-        if (error instanceof Failure && CALL_FAULTS.test(error.code)) return { failure: error.message };
+        if (isCallFailure(error)) return { failure: error.message };
         throw error;
       }
     });
@@ -138,13 +138,17 @@ export class Room {
     return this.context.step.ask(this.context.key(name), { kind, prompt, expires_at });
   }
 
-  #prompt({ purpose, variables }: Question<unknown>, more: object = {}): string {
+  #prompt(
+    { purpose, variables }: Question<unknown>,
+    { said = [], ...more }: { said?: string[]; [name: string]: unknown },
+  ): string {
     const { prompts } = this.kit;
     const { task, background, objections } = this.agenda;
     const agenda = prompts.render("meeting/agenda", {
       task,
       background: background ?? "",
       objections: objections ?? [],
+      said,
     });
     return prompts.render(`meeting/${purpose}`, { agenda, ...variables, ...more });
   }

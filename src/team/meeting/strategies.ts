@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { wordsIn } from "../../text.ts";
 import { outranking } from "./conflicts.ts";
 import { rankedChoice } from "./counting.ts";
-import { describe, offerSchema, type Proposal, sameName, wordsOf } from "./proposals.ts";
+import { describe, offerSchema, type Proposal, sameName } from "./proposals.ts";
 import type { Question, Room } from "./room.ts";
 import type { Strategy } from "./settings.ts";
 
@@ -78,20 +79,24 @@ async function vote(room: Room, dispute: Dispute): Promise<Outcome> {
   return winner ? { winner, why: `it won a ranked-choice vote of ${ballots.size} members` } : "undecided";
 }
 
-/** Words that name no one proposal get the question put again. */
+const CHOOSING = /^(take|keep|use|choose|pick|go with|оставь|выбираю|берем) /;
+
+/** Words that do more than name one proposal may be against it ("not p1"), so they get the question put again. */
 function escalate(room: Room, { name, rivals, reason }: Dispute): Outcome {
   const prompt = [
     `The team needs you to choose between proposals that conflict: ${reason}`,
     rivals.map((it) => `- ${describe(it)}`).join("\n"),
-    `Reply with the id of the one to keep. Approving keeps ${rivals[0].id}, and rejecting leaves it to the team.`,
+    `Reply with just the id of the one to keep. Approving keeps ${rivals[0].id}, and rejecting leaves it to the team.`,
   ].join("\n\n");
   for (let round = 0; ; round++) {
     // Not an `escalation` request, because rejecting one of those cancels the session.
     const answer = room.askHuman(`escalation-${name}-${round}`, "checkpoint", prompt);
     if (!answer) return undefined;
     if (answer.decision === "reject" || answer.decision === "withdrawn" || answer.expired) return "undecided";
-    const text = answer.text ?? "";
-    const isNamed = ({ id, action }: Proposal): boolean => sameName(text, action) || wordsOf(text).includes(id);
+    const choice = wordsIn(answer.text ?? "")
+      .join(" ")
+      .replace(CHOOSING, "");
+    const isNamed = ({ id, action }: Proposal): boolean => sameName(choice, action) || choice === id;
     const [chosen, ...also] = rivals.filter(isNamed);
     const winner = chosen ?? (answer.decision === "approve" ? rivals[0] : undefined);
     if (winner && also.length === 0) return { winner, why: "a human chose it" };
