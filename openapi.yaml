@@ -83,15 +83,15 @@ components:
                 type: string
               additionalProperties: {}
             scope:
+              description: 'What `remember: "session"` allows from then on. If absent,
+                nothing'
               type: string
-              description: 'What `remember: "session"` allows from then on'
           required:
             - id
             - prompt
             - kind
             - tool_name
             - args
-            - scope
         - type: object
           properties:
             id:
@@ -439,6 +439,42 @@ components:
         - included_user_diff
         - checks
         - verified
+    TaskInput:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        title:
+          type: string
+        status:
+          type: string
+          enum:
+            - active
+            - completed
+            - cancelled
+        due_date:
+          anyOf:
+            - type: string
+              format: date
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))$
+            - type: "null"
+        created_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+        updated_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+      required:
+        - id
+        - title
+        - status
+        - due_date
+        - created_at
+        - updated_at
     Event:
       type: object
       properties:
@@ -514,15 +550,15 @@ components:
                 type: string
               additionalProperties: {}
             scope:
+              description: 'What `remember: "session"` allows from then on. If absent,
+                nothing'
               type: string
-              description: 'What `remember: "session"` allows from then on'
           required:
             - id
             - prompt
             - kind
             - tool_name
             - args
-            - scope
           additionalProperties: false
         - type: object
           properties:
@@ -880,6 +916,43 @@ components:
         - checks
         - verified
       additionalProperties: false
+    Task:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        title:
+          type: string
+        status:
+          type: string
+          enum:
+            - active
+            - completed
+            - cancelled
+        due_date:
+          anyOf:
+            - type: string
+              format: date
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))$
+            - type: "null"
+        created_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+        updated_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+      required:
+        - id
+        - title
+        - status
+        - due_date
+        - created_at
+        - updated_at
+      additionalProperties: false
 paths:
   /healthz:
     get:
@@ -1026,6 +1099,13 @@ paths:
                   anyOf:
                     - type: array
                       items: {}
+                    - type: "null"
+                user:
+                  description: "For `assistant`: whose tasks, among the users of this key"
+                  anyOf:
+                    - type: string
+                      maxLength: 256
+                      pattern: ^[^\p{Cc}\p{Cs}]*$
                     - type: "null"
                 session_id:
                   anyOf:
@@ -2763,6 +2843,74 @@ paths:
                 required:
                   - name
                   - deleted
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/tasks:
+    get:
+      summary: List one user's tasks, oldest first
+      parameters:
+        - schema:
+            type: string
+            maxLength: 256
+            pattern: ^[^\p{Cc}\p{Cs}]*$
+          in: query
+          name: user
+          required: false
+          description: As in the completion requests that made the tasks
+        - schema:
+            type: string
+            enum:
+              - active
+              - completed
+              - cancelled
+          in: query
+          name: status
+          required: false
+        - schema:
+            type: string
+            maxLength: 500
+          in: query
+          name: q
+          required: false
+          description: Words that the title must have, in any form
+        - schema:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+          in: query
+          name: after
+          required: false
+          description: A task's id
+        - schema:
+            default: 50
+            type: integer
+            minimum: 1
+            maximum: 200
+          in: query
+          name: limit
+          required: false
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Task"
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
                 additionalProperties: false
         default:
           description: Default Response

@@ -32,6 +32,7 @@ import { rateLimiter } from "./limits.ts";
 import { modelRoutes } from "./models.ts";
 import { reviewRoutes } from "./review.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { taskRoutes } from "./tasks.ts";
 import { templateRoutes } from "./templates.ts";
 
 const HEARTBEAT_MS = 10_000;
@@ -117,5 +118,6 @@ async function keyedRoutes(
   agentRoutes(api, agents, sessions.services.database);
   cardRoutes(api, cards, sessions);
   templateRoutes(api, sessions);
+  taskRoutes(api, sessions.services.database);
   killSwitchRoutes(api, sessions);
 }

@@ -5,6 +5,8 @@ import type { Api } from "../routes/api.ts";
 import { buildServer } from "../routes/server.ts";
 import { agentProgram } from "./agent/agent.ts";
 import { loadAgents } from "./agent/files.ts";
+import { assistantProgram } from "./assistant/assistant.ts";
+import { StateStore } from "./assistant/state-store.ts";
 import { storedApiKey } from "./config/api-key.ts";
 import { ADMIN, type Config } from "./config/config.ts";
 import { Failure, messageOf } from "./failure.ts";
@@ -21,6 +23,7 @@ import type { Database } from "./storage/database.ts";
 import { openDatabase } from "./storage/open.ts";
 import { Queue } from "./storage/queue.ts";
 import { inProcess } from "./storage/shared.ts";
+import { unknownMembers } from "./team/settings.ts";
 import { team } from "./team/team.ts";
 import { Metrics } from "./telemetry/metrics.ts";
 import { startTracing } from "./telemetry/tracing.ts";
@@ -91,9 +94,11 @@ export async function openBaton(config: Config, extras: Extras = {}): Promise<Ba
   const members = agents.filter(({ master }) => !master);
   const extension = config.team.enabled ? team(config.team, { prompts, sql: database }, config.secret) : undefined;
   const cards = await openCards(config.cards, members, { ...kit, sql: database, shared, remote }, extension);
-  warnings.push(...cards.library.warnings);
+  warnings.push(...cards.library.warnings, ...unknownMembers(config.team, members));
+  const states = new StateStore(database, shared.cache);
   const programs = new Map([
     ...agents.map((agent) => [agent.id, agentProgram(agent, kit)] as const),
+    ["assistant", assistantProgram({ settings: config.assistant, prompts, permissions, database, states, mcp })],
     ...cards.programs,
     ...(extras.programs ?? []),
   ]);

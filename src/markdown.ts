@@ -12,6 +12,11 @@ export function code(text: string): string {
   return `${quote}${pad}${line}${pad}${quote}`;
 }
 
+/** Text within a line, none of which is read as a link, an image, HTML or emphasis. */
+export function escaped(text: string): string {
+  return text.replace(/[\\`*_[\]<>~&|]/g, "\\$&");
+}
+
 /** What closes the code block that `markdown` leaves open, or nothing. */
 export function closingFence(markdown: string): string {
   let open = "";

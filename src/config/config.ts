@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import envPaths from "env-paths";
 import type { Executor } from "../agent/executor.ts";
+import type { AssistantSettings } from "../assistant/settings.ts";
 import { Failure } from "../failure.ts";
 import type { MindBusSettings } from "../mindbus/settings.ts";
 import type { GatewaySettings } from "../models/types.ts";
@@ -68,6 +69,7 @@ export interface Config {
   permissions: PermissionRule[];
   cards: CardSettings;
   team: TeamSettings;
+  assistant: AssistantSettings;
   /** Reads a variable that a setting names. */
   secret(variable: string): string | undefined;
   mcpServers: Record<string, McpServerSettings>;
@@ -155,6 +157,7 @@ export function loadConfig(flags: Flags, variables: NodeJS.ProcessEnv, cwd: stri
       plugins: file.plugins.map((plugin) => locate(dirname(path), plugin)),
     },
     team: file.team,
+    assistant: file.assistant,
     secret: (variable: string) => variables[variable]?.trim() || undefined,
     mcpServers: mcpSettings(file, secret, dirname(path)),
     executors: executorSettings(file, secret),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { assistantSettingsSchema } from "../assistant/settings.ts";
 import { DEFAULT_LIMITS } from "../cards/graph.ts";
 import { PAYLOAD_VERSIONS } from "../mindbus/settings.ts";
 import { budgetSchema } from "../sessions/budget.ts";
@@ -88,6 +89,7 @@ export const fileSchema = z.object({
   cards_dir: z.string().optional(),
   cards: cards.prefault({}),
   team: teamSettingsSchema.prefault({}),
+  assistant: assistantSettingsSchema.prefault({}),
   plugins: z.array(z.string()).default([]),
   prompts_dir: z.string().optional(),
   sandbox: sandbox.default("auto"),

@@ -1,5 +1,6 @@
 import type { Executor } from "../agent/executor.ts";
 import { BUILT_IN_NAMES } from "../agent/grants.ts";
+import { TOOL_FOR } from "../assistant/intent.ts";
 import { Failure } from "../failure.ts";
 import type { McpServerSettings } from "../tools/mcp/servers.ts";
 import type { PermissionRule } from "../tools/permissions.ts";
@@ -36,7 +37,7 @@ export function executorSettings(file: ConfigFile, secret: Secret): Record<strin
 
 /** A rule that names no tool would protect nothing, so it is an error. */
 export function permissionRules({ permissions, mcp_servers }: ConfigFile): PermissionRule[] {
-  const known = [...BUILT_IN_NAMES, "executor"];
+  const known = [...BUILT_IN_NAMES, "executor", ...Object.values(TOOL_FOR)];
   return permissions.map((rule, index) => {
     const tool = rule.tool.trim().toLowerCase();
     if (known.some((name) => matches(tool, name))) return { ...rule, tool };

@@ -77,7 +77,7 @@ export class Draft {
     this.#prose.end();
     const calls = this.#calls.finish(this.#finishReason === "length");
     if (calls.length === 0 && this.#prose.disguisedCall) return undefined;
-    if (calls.length === 0 && this.#prose.text === this.#spoken) throw this.#emptiness();
+    if (calls.length === 0 && this.#prose.text === this.#spoken && !this.#request.mayBeEmpty) throw this.#emptiness();
 
     // Only a turn of a tool-using conversation is ever wanted back.
     const replayed = calls.length > 0 || Boolean(this.#request.tools?.length);

@@ -17,7 +17,7 @@ export async function structured<T>(
   schema: z.ZodType<T>,
 ): Promise<T> {
   const { text } = await complete(request);
-  const first = read(text, schema);
+  const first = readJson(text, schema);
   if (first.ok) return first.value;
 
   const messages: Message[] = [
@@ -25,7 +25,7 @@ export async function structured<T>(
     { role: "assistant", text, calls: [] },
     { role: "user", content: prompts.render("repair-json", { problem: first.problem }) },
   ];
-  const second = read((await complete({ ...request, messages })).text, schema);
+  const second = readJson((await complete({ ...request, messages })).text, schema);
   if (second.ok) return second.value;
   throw new Failure(
     "bad_reply",
@@ -34,7 +34,7 @@ export async function structured<T>(
   );
 }
 
-function read<T>(text: string, schema: z.ZodType<T>): Reading<T> {
+export function readJson<T>(text: string, schema: z.ZodType<T>): Reading<T> {
   const json = jsonIn(text);
   if (json === undefined) return { ok: false, problem: "The reply holds no valid JSON." };
   const parsed = schema.safeParse(json);

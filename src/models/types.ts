@@ -76,6 +76,8 @@ export interface ModelRequest {
   maxTokens?: number;
   /** Overrides `GatewaySettings.attempts`, for calls that have a cheaper way out than waiting. */
   attempts?: number;
+  /** An empty reply is returned, not asked for again: the caller has a better prompt for its second try. */
+  mayBeEmpty?: true;
   /** Further HTTP headers, such as `traceparent`. */
   headers?: Record<string, string>;
   signal?: AbortSignal;

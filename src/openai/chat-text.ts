@@ -47,10 +47,11 @@ function requestWords(request: HumanRequest): string {
     return `${request.prompt}\n\nType \`approve\` or \`reject\`, or reply with instructions.`;
   const { command, ...rest } = request.args;
   const isShell = request.tool_name === "bash" && typeof command === "string";
+  const always = request.scope ? `, \`approve all\` to allow ${code(request.scope)} for this session,` : "";
   return [
     isShell ? "**May I run this command?**" : `**May I call ${code(request.tool_name)}?**`,
     isShell ? fenced(command, "sh") : fenced(JSON.stringify({ command, ...rest }, null, 2), "json"),
-    `Type \`approve\`, \`approve all\` to allow ${code(request.scope)} for this session, or \`reject\`. Any other reply declines it, and I will read what you wrote.`,
+    `Type \`approve\`${always} or \`reject\`. Any other reply declines it, and I will read what you wrote.`,
   ].join("\n\n");
 }
 

@@ -50,6 +50,7 @@ export function commandOf(body: CompletionRequest, headers: CompletionHeaders): 
       brief: transcript.instructions ? { instructions: transcript.instructions } : {},
       history: transcript.history,
       budget: body.budget ?? {},
+      user: body.user ?? undefined,
       given: {
         input: body.input ?? undefined,
         card: body.card ?? undefined,

@@ -4,7 +4,7 @@ import { admit } from "../sessions/concurrency.ts";
 import { notice, type SessionEvent } from "../sessions/events.ts";
 import { storedEvents } from "../sessions/feed.ts";
 import type { Lease } from "../sessions/lease.ts";
-import { deliver } from "../sessions/messages.ts";
+import { deliver, expectUser } from "../sessions/messages.ts";
 import { programNamed } from "../sessions/services.ts";
 import { type Caller, type Sessions, sessionBusy } from "../sessions/sessions.ts";
 import { isFinished } from "../sessions/view.ts";
@@ -50,6 +50,7 @@ async function accept(sessions: Sessions, opened: Opened, command: Command, call
   const { lease, created, decide } = opened;
   const { expectedStep, idempotency, chat } = command;
   const intent = opened.intent ?? command.intent;
+  expectUser(lease, command.creation.user);
   if (expectedStep !== undefined && expectedStep !== lease.state.step) {
     const message = `The session has completed ${lease.state.step} steps, not ${expectedStep}. Nothing was run.`;
     throw new Failure("step_mismatch", message, {

@@ -4,6 +4,11 @@ import { sessionIdSchema } from "../sessions/view.ts";
 
 export const MAX_STEPS_PER_REQUEST = 10_000;
 
+export const userSchema = z
+  .string()
+  .max(256)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "a user's name has no control characters");
+
 const part = z.looseObject({
   type: z.string(),
   text: z.string().optional(),
@@ -23,6 +28,7 @@ export const completionRequestSchema = z.looseObject({
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   n: z.literal(1, "a session has one history, so `n` must be 1; fork it to try alternatives").nullish(),
   tools: z.array(z.unknown()).nullish().describe("Not run: agents use their own tools"),
+  user: userSchema.nullish().describe("For `assistant`: whose tasks, among the users of this key"),
   session_id: sessionIdSchema.nullish(),
   max_steps: z.int().min(1).max(MAX_STEPS_PER_REQUEST).nullish().describe("Default 1; 50 in the chat dialect"),
   expected_step: z.int().min(0).nullish().describe("Refuse unless exactly this many steps are complete"),

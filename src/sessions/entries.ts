@@ -16,6 +16,10 @@ export interface ToolResult {
   ran?: Receipt;
   /** The call named no tool that the agent has, or its arguments were unusable. */
   malformed?: true;
+  /** The permission rules or the user kept the call from running. */
+  refused?: true;
+  /** Names what the call changed outside the session, which no fork undoes. */
+  lasting?: string;
   artifact?: ArtifactEdit;
   /** For a program, where `output` is for a model. It is never clipped. */
   data?: unknown;

@@ -55,7 +55,12 @@ export async function fork(
 
   const noticesAfter = lease.row.lastSeq;
   lease.add(notice("forked", `Forked from ${original.id} at step ${step}.`));
-  const landed = batches.slice(last + 1).flatMap(({ entries }) => entries.flatMap(landings));
+  const later = batches.slice(last + 1).flatMap(({ entries }) => entries);
+  const lasting = later.flatMap((entry) => (entry.kind === "tool_result" && entry.lasting) || []);
+  if (lasting.length > 0) {
+    lease.add(notice("changes_remain", `A fork undoes nothing. These changes remain: ${lasting.join("; ")}.`));
+  }
+  const landed = later.flatMap(landings);
   if (landed.length > 0) {
     lease.add(notice("commits_remain", `A fork undoes nothing. Still in your repository: ${landed.join(", ")}.`));
   }

@@ -7,7 +7,7 @@ import { findSession, type Owner, type SessionRow } from "./store.ts";
 const hotSchema = z.object({ key: z.int(), createdAt: z.number(), version: z.int(), state: z.custom<State>() });
 
 function keyOf(id: string): string {
-  return `session:${id}`;
+  return `baton:session:${id}`;
 }
 
 export function keepHot({ cache }: Services, { id, key, createdAt, version, state }: SessionRow): void {

@@ -17,6 +17,7 @@ export interface NewSession {
   brief: Brief;
   history: { role: "user" | "assistant"; content: Content }[];
   budget: Partial<Budget>;
+  user?: string;
   /** For the program's `prepare`. */
   given: Pick<Opening, "input" | "card" | "autonomy" | "chat">;
 }
@@ -24,10 +25,10 @@ export interface NewSession {
 /** The first entries of a session. Throws if it could not run as asked. */
 export function opening(
   services: Services,
-  { program, workspace, brief, history, budget, given }: NewSession,
+  { program, workspace, brief, history, budget, user = "", given }: NewSession,
 ): Entry[] {
   workspaceNamed(services, workspace);
-  const { models, prepare } = programNamed(services, program);
+  const { models, perUser, prepare } = programNamed(services, program);
   if (!prepare && (given.input || given.card)) {
     throw new Failure(
       "invalid_request",
@@ -51,10 +52,19 @@ export function opening(
   const title = oneLine([prepared?.title, message].filter(Boolean).join(": "), MAX_TITLE_CHARS);
   return [
     { kind: "created", title, workspace, budget: { ...services.settings.budget, ...budget } },
-    { kind: "run_started", program, brief: { ...brief, ...prepared?.brief } },
+    { kind: "run_started", program, brief: { ...brief, ...(perUser && { user }), ...prepared?.brief } },
     ...history.map(({ role, content }): Entry => ({ kind: "input", from: role, content })),
     ...(prepared?.entries ?? []),
   ];
+}
+
+/** Refuses a request that names another user than the one its session belongs to. */
+export function expectUser({ log }: Lease, user: string | undefined): void {
+  const own = log.of(ROOT).find((entry) => entry.kind === "run_started")?.brief.user;
+  if (own === undefined || user === undefined || user === own) return;
+  throw new Failure("invalid_request", "This session belongs to another `user`. Start a new session for this one.", {
+    param: "user",
+  });
 }
 
 /** Gives the user's words to the session: as an answer, as feedback on what is pending, or as the next instruction. */

@@ -12,6 +12,8 @@ import type { Answer, NewRequest } from "./requests.ts";
 export interface Program {
   /** The aliases of the models it calls, so that a request can be refused before anything runs. */
   models: readonly string[];
+  /** Its sessions belong to the first request's `user`, whom it finds in its brief. */
+  perUser?: true;
   /** For a program that starts from more than messages: checks the first request, and throws to refuse it. */
   prepare?(opening: Opening): { brief: Brief; title: string; entries: Entry[] };
   step(step: Step): Promise<Outcome>;
@@ -38,6 +40,8 @@ export const REMOTE = "remote:";
 export interface Brief {
   /** The `system` and `developer` text of the first request, or a parent's additions. */
   instructions?: string;
+  /** Of a `perUser` program. Empty if the request named nobody. */
+  user?: string;
   /** Its questions go to its parent, not to the user. */
   asksParent?: boolean;
   /** Narrows an agent's tools, to those that change nothing or to none. */

@@ -21,7 +21,7 @@ export const humanRequestSchema = z
       kind: z.literal("permission"),
       tool_name: z.string(),
       args: z.record(z.string(), z.unknown()),
-      scope: z.string().describe('What `remember: "session"` allows from then on'),
+      scope: z.string().optional().describe('What `remember: "session"` allows from then on. If absent, nothing'),
     }),
     z.object({ ...common, kind: z.literal("budget"), extension: budgetSchema }),
     z.object({

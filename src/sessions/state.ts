@@ -209,7 +209,7 @@ function applyAnswer(state: State, { requestId, answer }: StoredOf<"answered">):
   if (answer.decision !== "approve") return;
   if (request.kind === "budget" && open.key === undefined)
     state.budget = { ...state.budget, ...request.extension, ...answer.budget };
-  if (request.kind === "permission" && answer.remember) state.granted.push(request.scope);
+  if (request.kind === "permission" && answer.remember && request.scope) state.granted.push(request.scope);
 }
 
 export function parentOf(path: string): string {

@@ -50,9 +50,9 @@ export async function openRedis(url: string, log: Logger): Promise<Shared> {
       subscribe: (channel, listener) => bus.subscribe(`${PREFIX}${name}:${channel}`, (it) => listener(it as Message)),
     }),
     cache: {
-      get: async (key) => (await client.get(PREFIX + key).catch(ignore)) ?? undefined,
-      set: (key, text) => void client.set(PREFIX + key, text, "EX", HOT_SECONDS).catch(ignore),
-      delete: (key) => void client.del(PREFIX + key).catch(ignore),
+      get: async (key) => (await client.get(key).catch(ignore)) ?? undefined,
+      set: (key, text) => void client.set(key, text, "EX", HOT_SECONDS).catch(ignore),
+      delete: (key) => void client.del(key).catch(ignore),
     },
     rateLimiter: (points, duration) =>
       new RateLimiterRedis({

@@ -3,6 +3,9 @@ import type { Stored } from "../sessions/entries.ts";
 
 const SECONDS = [0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 900];
 
+/** The code of a notice that counts as a planning failure. */
+export const PLANNING_FAILED = "planning_failed";
+
 // Node's own figures belong to the process, however many servers it holds.
 collectDefaultMetrics();
 
@@ -38,6 +41,8 @@ export class Metrics {
     } else if (entry.kind === "tool_result") {
       this.#tools.inc({ ok: String(entry.ok) });
       if (entry.malformed) this.#planningFailures.inc();
+    } else if (entry.kind === "event" && entry.event.type === "notice" && entry.event.code === PLANNING_FAILED) {
+      this.#planningFailures.inc();
     }
   }
 

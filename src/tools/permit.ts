@@ -7,6 +7,8 @@ import type { Plan } from "./tool.ts";
 export interface Policy {
   permissions: readonly PermissionRule[];
   prompts: Prompts;
+  /** If set, an approval must come within this time, and is never remembered for another call. */
+  confirmationSeconds?: number;
 }
 
 export type Verdict = { kind: "run" } | { kind: "wait" } | { kind: "refuse"; reason: string };
@@ -28,6 +30,7 @@ export async function permit(call: ToolCall, plan: Plan, key: string, policy: Po
   // A request that was once put to the user stands, whatever the rules have become since.
   if (action === "allow" && !step.hasAsked(asked)) return { kind: "run" };
 
+  const seconds = policy.confirmationSeconds;
   const answer = step.ask(asked, {
     kind: "permission",
     prompt: plan.shell
@@ -35,7 +38,7 @@ export async function permit(call: ToolCall, plan: Plan, key: string, policy: Po
       : `Allow ${call.name}: ${plan.subjects.at(-1) ?? ""}?`,
     tool_name: call.name,
     args: JSON.parse(call.arguments),
-    scope,
+    ...(seconds === undefined ? { scope } : { expires_at: new Date(Date.now() + seconds * 1000).toISOString() }),
   });
   if (!answer) return { kind: "wait" };
   return answer.decision === "approve"

@@ -19,7 +19,7 @@ export async function runCall(
 
   const verdict = await permit(call, plan, key, policy, step);
   if (verdict.kind === "wait") return undefined;
-  if (verdict.kind === "refuse") return settle({ ok: false, output: verdict.reason });
+  if (verdict.kind === "refuse") return settle({ ok: false, output: verdict.reason, refused: true });
   if ("run" in plan) return step.effect(key, { ...named, readOnly: plan.readOnly, run: plan.run });
   const result = await plan.await(step, key);
   return result && settle(result);

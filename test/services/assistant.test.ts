@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { playScenarios } from "../assistant/scenarios.ts";
+import { startCluster } from "./faults/cluster.ts";
+
+const KEY = "agent:state:admin:123";
+
+test("a user's state is in Redis for a day, and a copy that is out of date is not used", async () => {
+  const { upstream, redis, serve } = await startCluster();
+  const { baton } = await serve();
+  const cached = async () => JSON.parse(String(await redis.call("get", KEY)));
+  let first: string | undefined;
+
+  await playScenarios(baton, upstream, async () => {
+    await expect.poll(async () => (await cached())?.dialog_history.at(-1).role).toBe("assistant");
+    expect(await redis.call("ttl", KEY)).toSatisfy((ttl) => ttl > 86_300 && ttl <= 86_400);
+    const copy = await cached();
+    first ??= JSON.stringify({ ...copy, dialog_summary: "OUT OF DATE" });
+    if (copy.metadata.total_interactions > 1) await redis.call("set", KEY, first);
+  });
+
+  expect(JSON.stringify(upstream.requests)).not.toContain("OUT OF DATE");
+});
+
+test("the assistant loses nothing when Redis is flushed after every turn", async () => {
+  const { upstream, redis, serve } = await startCluster();
+  const { baton } = await serve();
+
+  await playScenarios(baton, upstream, () => redis.call("flushall"));
+
+  expect(JSON.stringify(upstream.requests.findLast(({ purpose }) => purpose === "decision"))).toContain("Купить хлеб");
+});
