@@ -169,6 +169,18 @@ components:
                 required:
                   - command
                   - exit_code
+            check:
+              type: object
+              properties:
+                command:
+                  type: string
+                exit_code:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+              required:
+                - command
+                - exit_code
             verified:
               type: boolean
           required:
@@ -341,6 +353,42 @@ components:
       required:
         - error
       additionalProperties: {}
+    TaskInput:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        title:
+          type: string
+        status:
+          type: string
+          enum:
+            - active
+            - completed
+            - cancelled
+        due_date:
+          anyOf:
+            - type: string
+              format: date
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))$
+            - type: "null"
+        created_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+        updated_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+      required:
+        - id
+        - title
+        - status
+        - due_date
+        - created_at
+        - updated_at
     ReviewInput:
       type: object
       properties:
@@ -425,6 +473,19 @@ components:
               - command
               - exit_code
           description: The commands that ran since the last edit
+        check:
+          description: The workspace's `check`, if it ran on exactly this tree
+          type: object
+          properties:
+            command:
+              type: string
+            exit_code:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+          required:
+            - command
+            - exit_code
         verified:
           type: boolean
           description: Whether the workspace's `check` passed on exactly this tree
@@ -439,42 +500,38 @@ components:
         - included_user_diff
         - checks
         - verified
-    TaskInput:
+    WorkspaceInput:
       type: object
       properties:
-        id:
-          type: integer
-          minimum: -9007199254740991
-          maximum: 9007199254740991
-        title:
+        name:
           type: string
-        status:
-          type: string
-          enum:
-            - active
-            - completed
-            - cancelled
-        due_date:
+        reachable:
+          type: boolean
+          description: False if it is on another machine that does not answer; the rest is
+            then null
+        path:
+          description: On its own machine. Null for a key that is no admin's
+          type:
+            - string
+            - "null"
+        check:
+          type:
+            - string
+            - "null"
+        sandbox:
           anyOf:
             - type: string
-              format: date
-              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))$
+              enum:
+                - on
+                - off
+                - unavailable
             - type: "null"
-        created_at:
-          type: string
-          format: date-time
-          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
-        updated_at:
-          type: string
-          format: date-time
-          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
       required:
-        - id
-        - title
-        - status
-        - due_date
-        - created_at
-        - updated_at
+        - name
+        - reachable
+        - path
+        - check
+        - sandbox
     Event:
       type: object
       properties:
@@ -639,6 +696,19 @@ components:
                   - command
                   - exit_code
                 additionalProperties: false
+            check:
+              type: object
+              properties:
+                command:
+                  type: string
+                exit_code:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+              required:
+                - command
+                - exit_code
+              additionalProperties: false
             verified:
               type: boolean
           required:
@@ -815,6 +885,43 @@ components:
       required:
         - error
       additionalProperties: {}
+    Task:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        title:
+          type: string
+        status:
+          type: string
+          enum:
+            - active
+            - completed
+            - cancelled
+        due_date:
+          anyOf:
+            - type: string
+              format: date
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))$
+            - type: "null"
+        created_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+        updated_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+      required:
+        - id
+        - title
+        - status
+        - due_date
+        - created_at
+        - updated_at
+      additionalProperties: false
     Review:
       type: object
       properties:
@@ -901,6 +1008,20 @@ components:
               - exit_code
             additionalProperties: false
           description: The commands that ran since the last edit
+        check:
+          description: The workspace's `check`, if it ran on exactly this tree
+          type: object
+          properties:
+            command:
+              type: string
+            exit_code:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+          required:
+            - command
+            - exit_code
+          additionalProperties: false
         verified:
           type: boolean
           description: Whether the workspace's `check` passed on exactly this tree
@@ -916,42 +1037,38 @@ components:
         - checks
         - verified
       additionalProperties: false
-    Task:
+    Workspace:
       type: object
       properties:
-        id:
-          type: integer
-          minimum: -9007199254740991
-          maximum: 9007199254740991
-        title:
+        name:
           type: string
-        status:
-          type: string
-          enum:
-            - active
-            - completed
-            - cancelled
-        due_date:
+        reachable:
+          type: boolean
+          description: False if it is on another machine that does not answer; the rest is
+            then null
+        path:
+          description: On its own machine. Null for a key that is no admin's
+          type:
+            - string
+            - "null"
+        check:
+          type:
+            - string
+            - "null"
+        sandbox:
           anyOf:
             - type: string
-              format: date
-              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))$
+              enum:
+                - on
+                - off
+                - unavailable
             - type: "null"
-        created_at:
-          type: string
-          format: date-time
-          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
-        updated_at:
-          type: string
-          format: date-time
-          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
       required:
-        - id
-        - title
-        - status
-        - due_date
-        - created_at
-        - updated_at
+        - name
+        - reachable
+        - path
+        - check
+        - sandbox
       additionalProperties: false
 paths:
   /healthz:
@@ -2906,6 +3023,33 @@ paths:
                     type: array
                     items:
                       $ref: "#/components/schemas/Task"
+                  has_more:
+                    type: boolean
+                required:
+                  - data
+                  - has_more
+                additionalProperties: false
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
+  /v1/workspaces:
+    get:
+      summary: List what `workspace` may name
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Workspace"
                   has_more:
                     type: boolean
                 required:

@@ -34,6 +34,7 @@ import { reviewRoutes } from "./review.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { taskRoutes } from "./tasks.ts";
 import { templateRoutes } from "./templates.ts";
+import { workspaceRoutes } from "./workspaces.ts";
 
 const HEARTBEAT_MS = 10_000;
 const MAX_PARAM_CHARS = 400;
@@ -119,5 +120,6 @@ async function keyedRoutes(
   cardRoutes(api, cards, sessions);
   templateRoutes(api, sessions);
   taskRoutes(api, sessions.services.database);
+  workspaceRoutes(api, sessions.services.workspaces);
   killSwitchRoutes(api, sessions);
 }

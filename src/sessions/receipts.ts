@@ -10,23 +10,25 @@ const MAX_COMMAND_CHARS = 2_000;
 export interface Receipts {
   /** The commands that ran on the checkout as it is now, oldest first. */
   checks: Receipt[];
-  /** Whether the workspace's `check` was one of them, and passed. */
+  /** The workspace's `check`, if it was one of them. */
+  check?: Receipt;
+  /** Whether that passed. */
   verified: boolean;
 }
 
 /** Read from the log alone, so that nothing a model says can affect them. */
 export function receiptsOf(entries: readonly Stored[]): Receipts {
-  let [tree, checks, verified]: [string | undefined, Receipt[], boolean] = [undefined, [], false];
+  let [tree, checks, check]: [string | undefined, Receipt[], Receipt | undefined] = [undefined, [], undefined];
   for (const entry of entries) {
     const next =
       entry.kind === "checkout" ? entry.checkout.tree : entry.kind === "tool_result" ? entry.tree : undefined;
-    if (next !== undefined && next !== tree) [tree, checks, verified] = [next, [], false];
+    if (next !== undefined && next !== tree) [tree, checks, check] = [next, [], undefined];
     else if (entry.kind === "tool_result" && entry.ran) {
       checks.push(entry.ran);
-      if (entry.tool === CHECK_TOOL) verified = entry.ran.exit_code === 0;
+      if (entry.tool === CHECK_TOOL) check = entry.ran;
     }
   }
-  return { checks: checks.slice(-MAX_RECEIPTS).map(shortened), verified };
+  return { checks: checks.slice(-MAX_RECEIPTS).map(shortened), check, verified: check?.exit_code === 0 };
 }
 
 function shortened(receipt: Receipt): Receipt {

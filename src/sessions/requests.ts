@@ -29,6 +29,7 @@ export const humanRequestSchema = z
       kind: z.literal("review"),
       message: z.string(),
       checks: z.array(receiptSchema),
+      check: receiptSchema.optional(),
       verified: z.boolean(),
     }),
   ])

@@ -29,6 +29,7 @@ export const reviewSchema = z
     warnings: z.array(z.string()),
     included_user_diff: z.string().describe("Your own uncommitted changes that approving would commit too"),
     checks: z.array(receiptSchema).describe("The commands that ran since the last edit"),
+    check: receiptSchema.optional().describe("The workspace's `check`, if it ran on exactly this tree"),
     verified: z.boolean().describe("Whether the workspace's `check` passed on exactly this tree"),
   })
   .meta({ id: "Review" });
@@ -41,8 +42,8 @@ export async function reviewOf(services: Services, { key, state }: SessionRow): 
   const changes = state.checkout ? await workspaceNamed(services, state.workspace).changes(state.checkout) : NO_CHANGES;
   const open = openReview(state)?.request;
   if (!open) return { id: null, status: "draft", message: null, ...changes, ...(await draftReceipts(services, key)) };
-  const { id, message, checks, verified } = open;
-  return { id, status: "pending", message, ...changes, checks, verified };
+  const { id, message, checks, check, verified } = open;
+  return { id, status: "pending", message, ...changes, checks, check, verified };
 }
 
 async function draftReceipts({ database }: Services, key: number): Promise<Receipts> {

@@ -1,0 +1,12 @@
+import type { Workspace } from "../src/workspace/types.ts";
+import { workspaceView, workspaceViewSchema } from "../src/workspace/view.ts";
+import { type Api, pageOf, responses } from "./api.ts";
+
+/** For the console's choice of workspace, and for `baton run`, which finds its repository by `path`. */
+export function workspaceRoutes(api: Api, workspaces: ReadonlyMap<string, Workspace>): void {
+  const schema = { summary: "List what `workspace` may name", response: responses(pageOf(workspaceViewSchema)) };
+  api.get("/workspaces", { schema }, async ({ caller }) => ({
+    data: await Promise.all([...workspaces].map(([name, workspace]) => workspaceView(name, workspace, caller.admin))),
+    has_more: false,
+  }));
+}

@@ -1,0 +1,20 @@
+import { z } from "zod";
+import type { Workspace } from "./types.ts";
+
+export const workspaceViewSchema = z
+  .object({
+    name: z.string(),
+    reachable: z.boolean().describe("False if it is on another machine that does not answer; the rest is then null"),
+    path: z.string().nullable().describe("On its own machine. Null for a key that is no admin's"),
+    check: z.string().nullable(),
+    sandbox: z.enum(["on", "off", "unavailable"]).nullable(),
+  })
+  .meta({ id: "Workspace" });
+
+export type WorkspaceView = z.infer<typeof workspaceViewSchema>;
+
+export async function workspaceView(name: string, workspace: Workspace, admin: boolean): Promise<WorkspaceView> {
+  const info = await workspace.info().catch(() => undefined);
+  const { path = null, check = null, sandbox = null } = info ?? {};
+  return { name, reachable: info !== undefined, path: admin ? path : null, check, sandbox };
+}
