@@ -6,7 +6,7 @@ import { type Api, pageOf, responses } from "./api.ts";
 
 const querystring = z.object({
   user: userSchema.optional().describe("As in the completion requests that made the tasks"),
-  status: statusSchema.optional(),
+  status: z.enum([...statusSchema.options, "all"]).default("all"),
   q: z.string().max(500).optional().describe("Words that the title must have, in any form"),
   after: z.coerce.number().int().min(0).optional().describe("A task's id"),
   limit: z.coerce.number().int().min(1).max(200).default(50),
@@ -19,7 +19,7 @@ export function taskRoutes(api: Api, sql: Sql): void {
     { schema: { summary: "List one user's tasks, oldest first", querystring, response } },
     async ({ caller, query: { user, status, q, after, limit } }) => {
       const { tasks, total } = await new Tasks(sql, userIdOf(caller.name, user)).find(
-        { status, query: q, after },
+        { status: status === "all" ? undefined : status, query: q, after },
         limit,
       );
       return { data: tasks, has_more: total > tasks.length };

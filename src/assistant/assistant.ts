@@ -1,17 +1,15 @@
 import { formatTags } from "../lakeview/tags.ts";
 import type { Outcome, Program } from "../sessions/program.ts";
 import { oneLine } from "../text.ts";
-import { runCall } from "../tools/run.ts";
-import type { Tool } from "../tools/tool.ts";
-import { type Call, decide, toolsFor } from "./decision.ts";
-import { type Fact, factOf, isFailure } from "./facts.ts";
+import { act } from "./act.ts";
+import { decide, toolsFor } from "./decision.ts";
+import { type Fact, isFailure } from "./facts.ts";
 import { type Understanding, understand } from "./intent.ts";
 import { PHRASES, plainly } from "./plain.ts";
 import { remember, rememberReply } from "./remember.ts";
 import { checked, wordReply } from "./reply.ts";
-import { hasUnheard, hear, type Kit, type Turn } from "./turn.ts";
+import { hasUnheard, hear, type Kit, MAX_MESSAGE_CHARS, type Turn } from "./turn.ts";
 
-const CONFIRMATION_SECONDS = 300;
 const MAX_DETAILS_CHARS = 120;
 const SMALL_TALK = { greeting: "greeting", general_question: "knowledge" } as const;
 
@@ -21,6 +19,7 @@ export function assistantProgram(kit: Kit): Program {
 }
 
 async function answer(turn: Turn): Promise<Outcome> {
+  if (turn.text.length > MAX_MESSAGE_CHARS) return finish(turn, plainly({ kind: "too_long" }, turn.language), false);
   const understanding = await understand(turn);
   if (!understanding) return conclude(turn, undefined, { kind: "not_understood" });
   if (understanding.needs_clarification) return clarify(turn, understanding);
@@ -36,19 +35,6 @@ async function answer(turn: Turn): Promise<Outcome> {
 
 function smallTalk({ intent }: Understanding): Fact {
   return { kind: intent === "greeting" || intent === "general_question" ? SMALL_TALK[intent] : "chat" };
-}
-
-/** Undefined while the call waits for its confirmation. */
-async function act({ kit, step, id }: Turn, { tool, args }: Call, tools: Tool[]): Promise<Fact | undefined> {
-  const call = { id: `call_${id}`, name: tool, arguments: JSON.stringify(args) };
-  step.record({ kind: "event", event: { type: "tool_call", call_id: call.id, tool_name: tool, args } }, "call");
-  // An MCP server may have gone, or changed its tool, while the call waited.
-  const planned = tools.find(({ name }) => name === tool)?.plan(args, { prompts: kit.prompts, team: [] });
-  const plan =
-    typeof planned === "object" ? planned : { ok: false, output: planned ?? "The tool is no longer available." };
-  const policy = { ...kit, confirmationSeconds: CONFIRMATION_SECONDS };
-  const result = step.resultOf("call") ?? (await runCall(call, plan, "call", policy, step));
-  return result && factOf(tool, result);
 }
 
 /** The user's answer begins a new turn, in the same step that reads it. */
@@ -71,7 +57,7 @@ async function conclude(
   tool?: string,
 ): Promise<Outcome> {
   await remember(turn, understanding, fact, tool);
-  const reply = await wordReply(turn, fact);
+  const reply = await wordReply(turn, fact, understanding);
   await rememberReply(turn, reply);
   if (!hasUnheard(turn.step)) return finish(turn, reply, !isFailure(fact));
   // The user met the confirmation with words, which are the next message.

@@ -6,14 +6,16 @@ import { oneLine } from "../text.ts";
 import type { Tool } from "../tools/tool.ts";
 import { matches } from "../tools/wildcards.ts";
 import { recollection, TOOL_FOR, type Understanding } from "./intent.ts";
-import { relevantTasks } from "./state.ts";
-import { actingFor, taskTools, withoutUser } from "./tools.ts";
+import { digitsIn } from "./masking.ts";
+import { MAX_CONTEXT_TASKS, relevantTasks } from "./state.ts";
+import type { Task } from "./tasks.ts";
+import { actingFor, changeSchema, taskTools, withoutUser } from "./tools.ts";
 import { announce, attempt, type Turn, warn } from "./turn.ts";
 
 const MAX_QUERY_CHARS = 500;
 const CHANGING_TOOLS = [TOOL_FOR.create_task, TOOL_FOR.update_task];
 
-export type Call = { kind: "call"; tool: string; args: Record<string, unknown> };
+export type Call = { kind: "call"; tool: string; args: Record<string, unknown>; unplanned?: true };
 export type Decision = Call | { kind: "noop" };
 
 /** A noop's `message` is the engine's note to itself. It is dropped here, so that it can reach no user. */
@@ -36,7 +38,10 @@ export async function toolsFor(turn: Turn, { intent }: Understanding): Promise<T
   if (TOOL_FOR[intent]) return own.filter(({ name }) => name === TOOL_FOR[intent]);
 
   const { tools = [], warnings = [] } = kit.settings.tools.length > 0 ? await kit.mcp.list(step.signal) : {};
-  for (const [index, message] of warnings.entries()) warn(turn, `mcp/${index}`, "mcp_unavailable", message);
+  for (const [index, message] of warnings.entries()) warn(turn, `mcp/${index}`, "tools_unavailable", message);
+  const unmatched = kit.settings.tools.filter((glob) => !tools.some(({ name }) => matches(glob, name)));
+  if (unmatched.length > 0)
+    warn(turn, "tools", "tools_unavailable", `No MCP tool matches ${unmatched.join(", ")} of assistant.tools.`);
   const offered = tools.filter(({ name }) => kit.settings.tools.some((glob) => matches(glob, name)));
   return [
     ...own.filter(({ name }) => !CHANGING_TOOLS.includes(name)),
@@ -49,8 +54,14 @@ export async function decide(turn: Turn, understanding: Understanding, tools: To
   let problem = "";
   for (const prompt of ["decision", "decision-again"]) {
     const tried = await attempt(turn, prompt, async () => {
-      const context = problem ? { problem } : await contextFor(turn, understanding);
-      return validated(turn, await ask(turn, prompt, understanding, tools, context), understanding, tools);
+      // The state holds only 20 open tasks, and the one that is meant may be any.
+      const { tasks: found } = await turn.tasks.find({ query: understanding.entities.join(" or ") });
+      const few = found.slice(0, MAX_CONTEXT_TASKS);
+      const context = problem ? { problem, tasks: few.map(lineFor) } : await contextFor(turn, understanding, found);
+      const decision = validated(turn, await ask(turn, prompt, understanding, tools, context), understanding, tools);
+      return problem && isGuess(decision, turn, understanding, few)
+        ? "It names a task that it was not told of."
+        : decision;
     });
     const decision = "value" in tried ? tried.value : tried.problem;
     if (typeof decision !== "string") {
@@ -66,19 +77,28 @@ export async function decide(turn: Turn, understanding: Understanding, tools: To
   }
   const call = directCall(turn, understanding);
   if (call) announce(turn, "decision", `With no usable plan, ${call.tool} is called directly.`);
-  return call;
+  return call && { ...call, unplanned: true };
 }
 
-async function contextFor(turn: Turn, understanding: Understanding): Promise<object> {
+async function contextFor(turn: Turn, understanding: Understanding, found: Task[]): Promise<object> {
   const state = await turn.kit.states.read(turn.userId);
-  // The state holds only 20 open tasks, and the one that is meant may be any.
-  const { tasks: found } = await turn.tasks.find({ query: understanding.entities.join(" or ") });
   const tasks = relevantTasks(state, found, understanding, Date.now());
   return {
     ...recollection(turn, state),
-    tasks: tasks.map(({ id, title, status, due_date }) => JSON.stringify({ id, title, status, due_date })),
+    tasks: tasks.map(lineFor),
     actions: state.recent_actions.map((action) => JSON.stringify(action)),
   };
+}
+
+function lineFor({ id, title, status, due_date }: Task): string {
+  return JSON.stringify({ id, title, status, due_date });
+}
+
+/** The second try has no history, so an id that neither the message nor `shown` gives is made up. */
+function isGuess(decision: Decision | string, { text }: Turn, { entities }: Understanding, shown: Task[]): boolean {
+  if (typeof decision === "string" || decision.kind === "noop" || decision.tool !== TOOL_FOR.update_task) return false;
+  const given = [...digitsIn([text, ...entities].join(" ")), ...shown.map(({ id }) => id)];
+  return !given.includes(changeSchema.parse(decision.args).task_id);
 }
 
 async function ask(

@@ -15,6 +15,8 @@ export type TaskFact = z.infer<typeof taskFactSchema>;
 /** What this turn has established, which is all that its reply may state. */
 export type Fact =
   | TaskFact
+  /** Of a call that no model planned. It may not be quite what was asked, so it is shown under its own heading. */
+  | (TaskFact & { unplanned: true })
   /** Of an MCP tool. */
   | { kind: "output"; tool: string; output: string }
   | { kind: "tool_failed"; tool: string; output: string }
@@ -22,7 +24,7 @@ export type Fact =
   | { kind: "refused" }
   /** No tool ran: the reply is small talk, general knowledge, or a question for the user. */
   | { kind: "greeting" | "chat" | "knowledge" | "question" }
-  | { kind: "not_understood" | "not_planned" | "dropped" };
+  | { kind: "too_long" | "not_understood" | "not_planned" | "dropped" };
 
 export function factOf(tool: string, { ok, output, data, refused }: ToolResult): Fact {
   if (refused) return { kind: "refused" };
@@ -35,7 +37,7 @@ export function tasksIn(fact: Fact): Task[] {
 }
 
 export function isFailure({ kind }: Fact): boolean {
-  return ["missing", "tool_failed", "refused", "not_understood", "not_planned", "dropped"].includes(kind);
+  return ["missing", "tool_failed", "refused", "too_long", "not_understood", "not_planned", "dropped"].includes(kind);
 }
 
 /** A fact as a model reads it. Timestamps would only be more figures to get wrong. */

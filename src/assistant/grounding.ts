@@ -1,142 +1,161 @@
+import { wordsIn } from "../text.ts";
+import { datesIn } from "./dates.ts";
 import { type Fact, tasksIn } from "./facts.ts";
-import {
-  CLAIMS,
-  COUNTED,
-  MARKED_ID,
-  MENTIONS_TASKS,
-  PERSONAL,
-  POSSESSION,
-  SAYS_DONE,
-  STATUS_CLAIMS,
-  spelledCounts,
-} from "./lexicon.ts";
+import * as words from "./lexicon.ts";
+import { DATE, digitsIn, folded, ID, KNOWN, LIST_ITEM, masked, TITLE, tasksMarkedBy } from "./masking.ts";
 import type { Task } from "./tasks.ts";
 
-/** Stands where a reply named a task, or a date, of the result. */
-const KNOWN = "\ufffc";
-/** Stands where it named an id that the result lacks: a figure that equals no count. */
-const UNKNOWN = "½";
-const LIST_ITEM = /^ *(?:[-•+]|\d{1,3}[.)]) (.*)$/gm;
+/** Enough of a word to know it in another form. */
+const STEM_CHARS = 4;
+/** A question this short leans on the conversation, as "And how many now?" does. */
+const ELLIPTICAL_WORDS = 4;
+
+/** What the reply answers. */
+export interface Asked {
+  message: string;
+  entities: readonly string[];
+  today: string;
+}
 
 /**
  * Whether a model's reply keeps to this turn's fact. It errs toward "no": a wrong "no" costs only the model's phrasing,
  * since the fact is then put plainly.
  */
-export function isGrounded(reply: string, fact: Fact, message: string): boolean {
-  const [text, asked] = [folded(reply), folded(message)];
+export function isGrounded(reply: string, fact: Fact, asked: Asked): boolean {
+  const [text, message] = [folded(reply), folded(asked.message)];
   if (!/[\p{L}\p{N}]/u.test(text)) return false;
   switch (fact.kind) {
     case "listed":
     case "found":
-      return keepsToList(withoutKnown(text, fact), fact.total, fact.tasks.length);
+      return keepsToList(masked(text, fact), fact) && keepsToDates(masked(text, fact), fact, asked);
     case "created":
     case "updated":
-      return keepsToChange(withoutKnown(text, fact), fact.kind, fact.task);
+      return keepsToChange(masked(text, fact), fact, asked) && keepsToDates(masked(text, fact), fact, asked);
     case "output": {
       const known = digitsIn(folded(`${fact.output} ${message}`));
       return digitsIn(text.replace(LIST_ITEM, "$1")).every((number) => known.includes(number));
     }
-    case "question":
+    case "question": {
       // It may repeat a number of the user's own, though not as a count.
+      const theirs = digitsIn(message);
       return (
-        !COUNTED.test(text) &&
-        statesNothing(text.replace(/\d+/g, (it) => (digitsIn(asked).includes(Number(it)) ? "" : it)))
+        !words.COUNTED.test(text) &&
+        statesNothing(text.replace(/\d+/g, (it) => (theirs.includes(Number(it)) ? "" : it)))
       );
+    }
     case "knowledge":
       // Knowledge of the world has figures and past tenses in it, and there is no result to check those against.
-      if (!MENTIONS_TASKS.test(`${asked} ${text}`) && !POSSESSION.test(text))
-        return !/[#№]\d/.test(text) && !claimsOwnDeed(text);
-      return statesNothing(text);
+      if (mayAskForData(message) || statementsIn(text).some((it) => words.MENTIONS_TASKS.test(it)))
+        return statesNothing(text);
+      return (
+        !/[#№]\d/.test(text) &&
+        !statementsIn(text).some((it) => isAboutUser(it) || (claimsDeed(it) && words.PERSONAL.test(it)))
+      );
     default:
       return statesNothing(text);
   }
 }
 
-/** In lower case, with no Markdown emphasis or escapes. */
-function folded(text: string): string {
-  return text
-    .toLowerCase()
-    .replaceAll("ё", "е")
-    .replace(/^( *)\* /gm, "$1- ")
-    .replace(/[*_`\\]/g, "")
-    .replace(/[^\S\n]+/g, " ")
-    .normalize("NFC");
-}
-
-function digitsIn(text: string): number[] {
-  return (text.match(/\p{N}+/gu) ?? []).map(Number);
-}
-
 function countsIn(text: string): number[] {
-  return [...digitsIn(text.replace(LIST_ITEM, "$1")), ...spelledCounts(text)];
+  return [...digitsIn(text.replace(LIST_ITEM, "$1")), ...words.spelledCounts(text)];
 }
 
-/** Takes out the titles, dates and ids that the result bears out, so that every figure left is a count or is false. */
-function withoutKnown(text: string, fact: Fact): string {
-  const tasks = tasksIn(fact);
-  const dates = [...tasks.map(({ due_date }) => due_date), "due_by" in fact ? fact.due_by : null];
-  const phrases = [...tasks.map(({ title }) => title), ...("query" in fact ? [fact.query] : [])]
-    .map(folded)
-    // A title such as "2" or "2 tasks" must not vouch for a count.
-    .filter((title) => /\p{L}/u.test(title) && !COUNTED.test(title));
-  const known = [...phrases, ...dates.flatMap((date) => (date ? spellingsOf(date) : []))].sort(
-    (a, b) => b.length - a.length,
-  );
-  const whole = (phrase: string): RegExp =>
-    new RegExp(`(?<![\\p{L}\\p{N}])${phrase.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\p{L}\\p{N}])`, "gu");
-  return known
-    .reduce((rest, phrase) => rest.replace(whole(phrase), KNOWN), text)
-    .replace(MARKED_ID, (_, id: string) => (tasks.some((task) => task.id === Number(id)) ? KNOWN : UNKNOWN));
+/** The sentences that assert something, as questions, offers and conditions do not. */
+function statementsIn(text: string): string[] {
+  return (text.match(/[^.!?\n]+[.!?]*/g) ?? []).filter((it) => !it.endsWith("?") && !words.HYPOTHETICAL.test(it));
 }
 
-function spellingsOf(date: string): string[] {
-  const styles = [{ day: "numeric", month: "long" }, { dateStyle: "long" }] as const;
-  const spelled = ["en-US", "en-GB", "ru"].flatMap((locale) =>
-    styles.map((style) => new Date(date).toLocaleDateString(locale, { ...style, timeZone: "UTC" })),
-  );
-  return [date, ...spelled.map((it) => folded(it).replace(/ г\.$/, ""))];
-}
-
-/** It must give the true total, and may go on to say how many of a long list it shows. */
-function keepsToList(text: string, total: number, shown: number): boolean {
+/** It names all of the tasks or none, each with its own id, and gives the true total of what was asked for. */
+function keepsToList(text: string, fact: Extract<Fact, { total: number }>): boolean {
+  const { tasks, total } = fact;
+  const named = tasksMarkedBy(TITLE, text, tasks);
   const counts = countsIn(text);
-  const items = [...text.matchAll(LIST_ITEM)];
+  const namesAll = tasks.length > 0 && named.length === tasks.length;
+  const isOfTheRest = (count: number): boolean =>
+    namesAll && (count === tasks.length || count === total - tasks.length);
   return (
-    counts.includes(total) &&
-    counts.every((count) => count === total || (count === shown && counts[0] === total)) &&
-    items.length <= shown &&
-    items.every(([item]) => item.includes(KNOWN)) &&
-    !Object.values(CLAIMS).some((claim) => claim.test(text))
+    (namesAll || (named.length === 0 && !/:\s*\p{L}/u.test(text))) &&
+    (counts[0] === total || (counts.length === 0 && namesAll && total === tasks.length)) &&
+    counts.every((count) => count === total || (count > 0 && isOfTheRest(count))) &&
+    [...text.matchAll(LIST_ITEM)].every(([item]) => KNOWN.test(item)) &&
+    text
+      .split("\n")
+      .every((line) =>
+        tasksMarkedBy(ID, line, tasks).every((task) => tasksMarkedBy(TITLE, line, tasks).includes(task)),
+      ) &&
+    keepsToFilter(statementsIn(text).join(" "), fact) &&
+    !statementsIn(text).some((it) => Object.values(words.CLAIMS).some((claim) => claim.test(it)))
   );
 }
 
-function keepsToChange(text: string, change: "created" | "updated", { status }: Task): boolean {
-  const others = [...Object.entries(CLAIMS), ...Object.entries(STATUS_CLAIMS)].filter(
-    ([kind]) => kind !== change && kind !== status,
-  );
-  return countsIn(text).length === 0 && !others.some(([, claim]) => claim.test(text));
-}
-
-function claimsDeed(text: string): boolean {
+/** "No completed tasks" must not become "no tasks", nor 17 active ones 17 completed. */
+function keepsToFilter(text: string, fact: Extract<Fact, { total: number }>): boolean {
+  const said = Object.entries(words.STATUSES).flatMap(([status, word]) => (word.test(text) ? [status] : []));
+  const borneOut = [fact.status, ...fact.tasks.map(({ status }) => status)];
+  const isNarrowed = fact.kind === "found" ? fact.total === 0 : fact.due_by !== undefined;
   return (
-    SAYS_DONE.test(text) ||
-    [...Object.values(CLAIMS), ...Object.values(STATUS_CLAIMS)].some((claim) => claim.test(text))
+    said.every((status) => borneOut.some((it) => it === status)) &&
+    (fact.status === undefined || fact.status === "active" || said.includes(fact.status)) &&
+    (!isNarrowed || KNOWN.test(text))
   );
 }
 
-function claimsOwnDeed(text: string): boolean {
-  return text
-    .split(/[.!?\n]+/)
-    .some((sentence) => claimsDeed(sentence) && (PERSONAL.test(sentence) || SAYS_DONE.test(sentence)));
+/** A day in words, such as "tomorrow", must be one of the result's, and beside one task, that task's own. */
+function keepsToDates(text: string, fact: Fact, { today }: Asked): boolean {
+  const tasks = tasksIn(fact);
+  return text.split("\n").every((line) => {
+    const named = tasksMarkedBy(TITLE, line, tasks);
+    const allowed = [
+      ...(named.length > 0 ? named : tasks).map(({ due_date }) => due_date),
+      "due_by" in fact && fact.due_by,
+    ];
+    const said = [...datesIn(line, today), ...tasksMarkedBy(DATE, line, tasks).map(({ due_date }) => due_date)];
+    return !words.OVERDUE.test(line) && said.every((date) => allowed.includes(date));
+  });
 }
 
-/** No figure, no list, no word of what the user has or of what was done. */
-function statesNothing(text: string): boolean {
-  const statements = text.replace(/(?<=^|[.!?\n])[^.!?\n]*\?/g, "");
+function keepsToChange(text: string, { kind, task }: Extract<Fact, { task: Task }>, { entities }: Asked): boolean {
+  const statements = statementsIn(text).join(" ");
+  const others = [...Object.entries(words.CLAIMS), ...Object.entries(words.STATUSES)].filter(
+    ([it]) => it !== kind && it !== task.status,
+  );
   return (
     countsIn(text).length === 0 &&
-    !claimsDeed(statements) &&
-    !POSSESSION.test(statements) &&
-    text.search(LIST_ITEM) === -1
+    !others.some(([, claim]) => claim.test(statements)) &&
+    !words.MORE_OR_LESS_THAN_DONE.test(statements) &&
+    !/["«“]\p{L}/u.test(text) &&
+    !entities.some((entity) => namesAnother(text, entity, task))
+  );
+}
+
+/** The model has the user's message too, and may report what was asked for in place of what was done. */
+function namesAnother(text: string, entity: string, { title }: Task): boolean {
+  const stemsOf = (phrase: string): string[] => wordsIn(phrase).map((word) => word.slice(0, STEM_CHARS));
+  const [said, own] = [stemsOf(text), stemsOf(title)];
+  const stems = stemsOf(entity.toLowerCase().replace(words.NOT_A_TITLE, ""));
+  return stems.length > 0 && stems.every((stem) => said.includes(stem)) && !stems.every((stem) => own.includes(stem));
+}
+
+function mayAskForData(message: string): boolean {
+  const isElliptical = words.HOW_MANY.test(message) && wordsIn(message).length <= ELLIPTICAL_WORDS;
+  return isElliptical || words.MENTIONS_TASKS.test(message) || words.OWN.test(message);
+}
+
+function claimsDeed(sentence: string): boolean {
+  return [words.SAYS_DONE, words.STATUSES.completed, words.STATUSES.cancelled, ...Object.values(words.CLAIMS)].some(
+    (it) => it.test(sentence),
+  );
+}
+
+function isAboutUser(sentence: string): boolean {
+  return [words.POSSESSION, words.PROMISE, words.SAYS_DONE].some((it) => it.test(sentence));
+}
+
+/** No figure, no list, no word of what the user has, and none of what was or will be done. */
+function statesNothing(text: string): boolean {
+  return (
+    countsIn(text).length === 0 &&
+    text.search(LIST_ITEM) === -1 &&
+    !statementsIn(text).some((it) => claimsDeed(it) || isAboutUser(it))
   );
 }

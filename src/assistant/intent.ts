@@ -69,7 +69,12 @@ export async function understand(turn: Turn): Promise<Understanding | undefined>
 
 /** All of the past that planning sees. This session's messages come last, so that "it" means what was said here. */
 export function recollection({ kit, step, earlier }: Turn, state: UserState): { summary: string; history: string[] } {
-  const all = [...state.dialog_history.filter(({ session }) => session !== step.session.id), ...earlier];
+  // A fork's first messages are in the state already, under the session that it came from.
+  const here = new Set(earlier.map(({ content }) => content));
+  const elsewhere = state.dialog_history.filter(
+    ({ session, content }) => session !== step.session.id && !here.has(content),
+  );
+  const all = [...elsewhere, ...earlier];
   const history = all
     .slice(Math.max(0, all.length - kit.settings.history_messages))
     .map(({ role, content }) => JSON.stringify({ [role]: clip(content, MAX_HISTORY_MESSAGE_CHARS) }));

@@ -80,19 +80,60 @@ export const CLAIMS = {
     ),
   ),
   deleted: pattern(
-    anyWord("deleted|removed|erased|cleared", "(?:удал|очи(?:ст|щ))(?:ил[аи]?|ен[аоы]?)|убра(?:л[аи]?|н[аоы]?)"),
+    anyWord(
+      "deleted|removed|erased|cleared|off (?:your|the) list|no longer",
+      "(?:удал|очи(?:ст|щ))(?:ил[аи]?|ен[аоы]?)|убра(?:л[аи]?|н[аоы]?)",
+    ),
   ),
 };
 
-export const STATUS_CLAIMS = {
-  completed: pattern(anyWord("completed?|finished|(?:as|is|now) done", "(?:выполн|заверш)(?:ил[аи]?|ен\\p{L}*)")),
+export const STATUSES = {
+  active: pattern(anyWord("active|open|pending", "(?:актив|актуаль)н\\p{L}*|открыт\\p{L}*")),
+  completed: pattern(
+    anyWord("completed?|finished|(?<=(?:as|is|now|—) )done", "(?:выполн|заверш)(?:ил[аи]?|ен\\p{L}*)"),
+  ),
   cancelled: pattern(anyWord("cancell?ed", "отмен(?:ил[аи]?|ен\\p{L}*)")),
 };
 
+export const OVERDUE = pattern(anyWord("overdue|просроч\\p{L}+"));
+
 export const SAYS_DONE = pattern(`^\\P{L}*${anyWord("done|all set|готово|сделано")}`);
 
-/** The speaker as the one who acted, or the user as the one who has things. */
-export const PERSONAL = pattern(`${anyWord("i|i['’]ve|it|я|она|ее")}|^\\P{L}*\\p{L}+(?:ed|ла?|но?|на)(?!\\p{L})`);
+/** One task has changed: not none, and not several. */
+export const MORE_OR_LESS_THAN_DONE = pattern(
+  `${anyWord("not|failed|unable|sorry|all(?! set)|every|не|все")}|n['’]t|\\p{Co}["»”']? (?:and|и) (?!(?:it|set|due|marked)(?!\\p{L}))|${anyWord("and|и")} ["«“']?\\p{Co}`,
+);
+
+/** Entities that are no part of a title. Days are checked as dates. */
+export const NOT_A_TITLE = new RegExp(
+  [
+    NOUN,
+    ...Object.values(STATUSES).map(({ source }) => source),
+    anyWord("done|today|tomorrow|\\p{L}+day|сегодня|(?:после)?завтра"),
+  ].join("|"),
+  "gu",
+);
+
+export const HYPOTHETICAL = pattern(`^\\P{L}*${anyWord("i can|let me know|if|just ask|(?:я )?(?:могу|умею)|если")}`);
+
+export const HOW_MANY = pattern(anyWord("how many|сколько|wie viele|combien|cu[aá]nt[ao]s"));
+
+export const OWN = pattern(anyWord("my|mine|do i|have i|меня|мо[йияеи]|мои[хм]|осталось"));
+
+/** The speaker as the one who acted. */
+export const PERSONAL = pattern(`${anyWord("i|it|я|она|ее")}|^\\P{L}*\\p{L}+(?:ed|ла?|но?|на)(?!\\p{L})`);
+
+export const PROMISE = pattern(
+  anyWord(
+    "i(?:['’]ll| will) (?:remind|add|create|delete|remove|cancel|mark|note|do)|consider it",
+    "напомню|добавлю|создам|удалю|отменю|отмечу|запишу|(?:добавля|созда|удаля|отменя|отмеча)ю",
+  ),
+);
+
+/** What the user has, or has not. */
 export const POSSESSION = pattern(
-  `${anyWord("you have|you['’]ve got|у тебя|у вас|your list is|список пуст")}|${anyWord("your|твои|ваши")}(?: \\p{L}+)? ${NOUN}(?::| are)`,
+  [
+    anyWord("you have|you['’]ve got|у тебя|у вас|your list|список пуст|is due|caught up"),
+    `${anyWord("your|твои|ваши")}(?: \\p{L}+)? ${NOUN}(?::| are)`,
+  ].join("|"),
 );

@@ -17,14 +17,16 @@ const ENGLISH = {
   missing: "Nothing was changed: you have no task",
   output: "The result of",
   tool_failed: "I could not finish the call to",
-  refused: "I did not do that: the call was not allowed, or not confirmed in time.",
+  refused: "I did not do that: the call was not confirmed, or is not allowed.",
   greeting: "Hello! How can I help?",
   chat: "I changed nothing, and have no reliable answer to that. I can create, list and find your tasks, and change their status.",
   question: "Could you say more exactly what you would like me to do, and with which task?",
   not_understood: "Sorry, I failed to process your message, and nothing was changed. Please try again.",
   not_planned:
-    "Sorry, I failed to carry out that request, and nothing was changed. Please put it another way; for an existing task, give its number.",
+    "Sorry, I failed to carry out that request, and nothing was changed. Please put it another way: with a short title and a plain date, or the number of an existing task.",
   dropped: "The question was left unanswered, so nothing was changed.",
+  too_long: "That message is too long for me, so nothing was changed. Please send a shorter one.",
+  confirm: "Please confirm:",
   summary: "Answer the user",
 };
 
@@ -45,14 +47,16 @@ const RUSSIAN: typeof ENGLISH = {
   missing: "Ничего не изменилось: у вас нет задачи",
   output: "Результат",
   tool_failed: "Не удалось завершить вызов",
-  refused: "Действие не выполнено: вызов запрещён или не был подтверждён вовремя.",
+  refused: "Действие не выполнено: оно не подтверждено или запрещено.",
   greeting: "Привет! Чем могу помочь?",
   chat: "Ничего не изменилось, и надёжного ответа у меня нет. Я умею создавать, показывать и искать задачи и менять их статус.",
   question: "Уточните, пожалуйста, что нужно сделать и с какой задачей?",
   not_understood: "Извините, не удалось обработать сообщение. Ничего не изменилось. Попробуйте ещё раз.",
   not_planned:
-    "Извините, не удалось выполнить запрос. Ничего не изменилось. Скажите иначе, а для существующей задачи назовите её номер.",
+    "Извините, не удалось выполнить запрос. Ничего не изменилось. Скажите иначе: с коротким названием и точной датой или с номером существующей задачи.",
   dropped: "Вопрос остался без ответа, поэтому ничего не изменилось.",
+  too_long: "Сообщение слишком длинное, поэтому ничего не изменилось. Отправьте покороче.",
+  confirm: "Подтвердите:",
   summary: "Ответ пользователю",
 };
 
@@ -88,6 +92,13 @@ export function plainly(fact: Fact, language: Language): string {
     default:
       return phrases[fact.kind];
   }
+}
+
+/** The question about a task as it would become, or about any other call. */
+export function confirmationOf(subject: Task | { tool: string; args: object }, language: Language): string {
+  const { confirm, status } = PHRASES[language];
+  if ("tool" in subject) return `${confirm} ${code(subject.tool)} ${code(JSON.stringify(subject.args))}`;
+  return `${confirm} #${subject.id} ${escaped(subject.title)} → ${status[subject.status]}`;
 }
 
 function listOf({ tasks, total, status }: Extract<Fact, { total: number }>, filter: string, phrases: Phrases): string {

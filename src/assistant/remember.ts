@@ -2,9 +2,8 @@ import { clip } from "../text.ts";
 import { type Fact, tasksIn } from "./facts.ts";
 import type { Understanding } from "./intent.ts";
 import { type DialogMessage, dueForSummary, withInteraction, withMessage, withSummary } from "./state.ts";
-import { announce, attempt, type Turn, warn } from "./turn.ts";
+import { announce, attempt, MAX_MESSAGE_CHARS, type Turn, warn } from "./turn.ts";
 
-const MAX_MESSAGE_CHARS = 10_000;
 const MAX_SUMMARY_CHARS = 2_000;
 
 /** Adds the turn to the user's state, and optimises that. */

@@ -9,7 +9,7 @@ const MAX_DIALOG_HISTORY = 50;
 const SUMMARISE_OVER_MESSAGES = 30;
 const SUMMARISE_OVER_TOKENS = 2_000;
 const KEPT_MESSAGES = 10;
-const MAX_CONTEXT_TASKS = 5;
+export const MAX_CONTEXT_TASKS = 5;
 const HOUR_MS = 3_600_000;
 
 const messageSchema = z.object({

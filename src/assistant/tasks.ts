@@ -59,6 +59,10 @@ export class Tasks {
     return task;
   }
 
+  async get(id: number): Promise<Task | undefined> {
+    return (await this.#query(`select ${COLUMNS} from baton.tasks where user_id = $1 and id = $2`, [id]))[0];
+  }
+
   async setStatus(id: number, status: Status): Promise<Task | undefined> {
     const [task] = await this.#query(
       `update baton.tasks set status = $3, updated_at = now() where user_id = $1 and id = $2 returning ${COLUMNS}`,
@@ -75,7 +79,7 @@ export class Tasks {
     const rows = await this.#sql.query<Row & { total: number }>(
       `select ${COLUMNS}, count(*) over ()::int as total from baton.tasks
        where user_id = $1 and id > $2 and ($3::text is null or status = $3) and ($4::date is null or due_date <= $4)
-         and ($5::text is null or ($5 <> '' and strpos(' ' || words, ' ' || $5) > 0)
+         and ($5::text is null or (length($5) > 2 and strpos(' ' || words, ' ' || $5) > 0)
            or to_tsvector('russian', words) @@ websearch_to_tsquery('russian', $5))
        order by tasks.id limit $6`,
       [

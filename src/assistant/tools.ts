@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { isObject } from "../json.ts";
 import { code } from "../markdown.ts";
-import { oneLine } from "../text.ts";
+import { oneLine, wordsIn } from "../text.ts";
 import { defineTool, type Plan, type Tool } from "../tools/tool.ts";
 import { resolveDate } from "./dates.ts";
 import { factAsJson, type TaskFact } from "./facts.ts";
+import { MENTIONS_TASKS } from "./lexicon.ts";
 import { type Status, statusSchema, type Tasks } from "./tasks.ts";
 
 const MAX_TITLE_CHARS = 500;
@@ -32,6 +33,8 @@ const taskId = z.preprocess(
   (id) => (typeof id === "string" ? Number(id.replace(/^[#№]/, "")) : id),
   z.int().positive(),
 );
+
+export const changeSchema = z.object({ task_id: taskId, status: spelled(statusSchema) });
 
 function only(status: Status | "all"): Status | undefined {
   return status === "all" ? undefined : status;
@@ -61,22 +64,27 @@ export function taskTools(tasks: Tasks, turn: { id: string; today: string }): To
         return { kind: "listed", status: only(status), due_by, ...found };
       }),
     ),
-    defineTool(
-      "update_task_status",
-      z.object({ task_id: taskId, status: spelled(statusSchema) }),
-      ({ task_id, status }) =>
-        establishing(`#${task_id} ${status}`, async () => {
-          const task = await tasks.setStatus(task_id, status);
-          return task ? { kind: "updated", task } : { kind: "missing", id: task_id };
-        }),
+    defineTool("update_task_status", changeSchema, ({ task_id, status }) =>
+      establishing(`#${task_id} ${status}`, async () => {
+        const task = await tasks.setStatus(task_id, status);
+        return task ? { kind: "updated", task } : { kind: "missing", id: task_id };
+      }),
     ),
     defineTool("search_tasks", z.object({ query: line, status: anyStatus.default("all") }), ({ query, status }) =>
       establishing(query, async () => {
-        const found = await tasks.find({ query, status: only(status) });
+        const exact = await tasks.find({ query, status: only(status) });
+        const found = exact.total > 0 ? exact : await tasks.find({ query: keywordsOf(query), status: only(status) });
         return { kind: "found", query, status: only(status), ...found };
       }),
     ),
   ];
+}
+
+/** Every word must be in the title, and "task" in "the task about milk" is not. */
+function keywordsOf(query: string): string {
+  return wordsIn(query)
+    .filter((word) => !MENTIONS_TASKS.test(word))
+    .join(" ");
 }
 
 function establishing(subject: string, work: () => Promise<TaskFact>): Plan {

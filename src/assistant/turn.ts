@@ -14,6 +14,8 @@ import type { DialogMessage } from "./state.ts";
 import type { StateStore } from "./state-store.ts";
 import { Tasks, userIdOf } from "./tasks.ts";
 
+export const MAX_MESSAGE_CHARS = 10_000;
+
 export interface Kit extends Policy {
   settings: AssistantSettings;
   prompts: Prompts;

@@ -43,15 +43,14 @@ function statusWords({ status, step, last_error }: SessionView, spoke: boolean):
 
 function requestWords(request: HumanRequest): string {
   if (request.kind === "question") return request.prompt;
-  if (request.kind !== "permission")
+  if (request.kind !== "permission" || request.scope === undefined)
     return `${request.prompt}\n\nType \`approve\` or \`reject\`, or reply with instructions.`;
   const { command, ...rest } = request.args;
   const isShell = request.tool_name === "bash" && typeof command === "string";
-  const always = request.scope ? `, \`approve all\` to allow ${code(request.scope)} for this session,` : "";
   return [
     isShell ? "**May I run this command?**" : `**May I call ${code(request.tool_name)}?**`,
     isShell ? fenced(command, "sh") : fenced(JSON.stringify({ command, ...rest }, null, 2), "json"),
-    `Type \`approve\`${always} or \`reject\`. Any other reply declines it, and I will read what you wrote.`,
+    `Type \`approve\`, \`approve all\` to allow ${code(request.scope)} for this session, or \`reject\`. Any other reply declines it, and I will read what you wrote.`,
   ].join("\n\n");
 }
 

@@ -7,8 +7,8 @@ import type { Plan } from "./tool.ts";
 export interface Policy {
   permissions: readonly PermissionRule[];
   prompts: Prompts;
-  /** If set, an approval must come within this time, and is never remembered for another call. */
-  confirmationSeconds?: number;
+  /** If set, an approval must come in time, and is never remembered for another call. */
+  confirmation?: { seconds: number; prompt(): Promise<string> };
 }
 
 export type Verdict = { kind: "run" } | { kind: "wait" } | { kind: "refuse"; reason: string };
@@ -30,15 +30,23 @@ export async function permit(call: ToolCall, plan: Plan, key: string, policy: Po
   // A request that was once put to the user stands, whatever the rules have become since.
   if (action === "allow" && !step.hasAsked(asked)) return { kind: "run" };
 
-  const seconds = policy.confirmationSeconds;
+  const { confirmation } = policy;
+  const terms = confirmation
+    ? {
+        prompt: await confirmation.prompt(),
+        expires_at: new Date(Date.now() + confirmation.seconds * 1000).toISOString(),
+      }
+    : {
+        prompt: plan.shell
+          ? `Run this command?\n${plan.subjects[0]}`
+          : `Allow ${call.name}: ${plan.subjects.at(-1) ?? ""}?`,
+        scope,
+      };
   const answer = step.ask(asked, {
     kind: "permission",
-    prompt: plan.shell
-      ? `Run this command?\n${plan.subjects[0]}`
-      : `Allow ${call.name}: ${plan.subjects.at(-1) ?? ""}?`,
     tool_name: call.name,
     args: JSON.parse(call.arguments),
-    ...(seconds === undefined ? { scope } : { expires_at: new Date(Date.now() + seconds * 1000).toISOString() }),
+    ...terms,
   });
   if (!answer) return { kind: "wait" };
   return answer.decision === "approve"

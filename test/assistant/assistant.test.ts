@@ -211,3 +211,25 @@ test("after kill -9 in mid-turn, the task is created once and the reply is given
   expect((await baton.get("/tasks")).data).toHaveLength(1);
   expect(world.upstream.requests.map(({ purpose }) => purpose)).toEqual(["intent", "decision", "reply", "reply"]);
 });
+
+test("a confirmation names the task by its title, in the user's language", async () => {
+  const permissions = [{ tool: "update_task_status", match: "* cancelled", action: "ask" }];
+  const { turn, seed } = await startAssistant({ config: { permissions } });
+  const [{ id }] = await seed(["Купить молоко"]);
+  const decision = call("update_task_status", { task_id: id, status: "cancelled" });
+
+  const { content } = await turn(
+    "Удали молоко",
+    { understood: intent("update_task"), decision },
+    { model: "assistant:chat" },
+  );
+
+  expect(content).toContain(`Подтвердите: #${id} Купить молоко → отменена`);
+});
+
+test("a message over the limit reaches no model", async () => {
+  const { turn, upstream } = await startAssistant();
+
+  expect((await turn("a".repeat(10_001), GREETING)).content).toMatch(/too long/);
+  expect(upstream.requests).toEqual([]);
+});

@@ -128,3 +128,17 @@ test.each([
     count,
   ]);
 });
+
+test("a second plan may not guess which task is meant", async () => {
+  const { turn, seed, stored } = await startAssistant();
+  const [other] = await seed(["Call mom", "Pay rent"]);
+  const plans = [noop(), call("update_task_status", { task_id: other.id, status: "completed" })];
+
+  const { content } = await turn("Complete the rent one", {
+    understood: intent("update_task", ["rent"]),
+    decision: () => plans.shift(),
+  });
+
+  expect(content).toMatch(/^Sorry, I failed/);
+  expect(await stored("?status=completed")).toEqual([]);
+});
