@@ -46,7 +46,7 @@ export async function demo({ once = false, port = "0" }): Promise<void> {
 
       heading(`Your turn. The same bug waits in ${yours}; Ctrl-C stops the server and removes it.`);
       console.log(
-        `\n${curlFor(origin, key, TASK)}\n\nFor each further step, send {"model":"coder","stream":true,"session_id":"…"}.`,
+        `\nIn the console, start a session with "${TASK}":\n\n  ${origin}/#key=${key}\n\nOr with curl:\n\n${curlFor(origin, key, TASK)}\n\nFor each further step, send {"model":"coder","stream":true,"session_id":"…"}.`,
       );
       await untilStopped();
     } finally {

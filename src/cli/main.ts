@@ -4,6 +4,7 @@ import type { Flags } from "../config/config.ts";
 import { Failure } from "../failure.ts";
 import { VERSION } from "../package.ts";
 import type { CardFlags } from "./cards.ts";
+import type { RunFlags } from "./run.ts";
 import type { WorkspaceFlags } from "./workspace.ts";
 
 const baton = new Command("baton").description("A team of AI agents behind the OpenAI chat API").version(VERSION);
@@ -19,6 +20,23 @@ function configured(name: string, description: string): Command {
 configured("serve", "start the server")
   .option("--port <n>", "the port to listen on (default: 8420)")
   .action(async (flags: Flags) => (await import("./serve.ts")).serve(flags));
+
+configured("run", "do a task in this repository, and review the result")
+  .argument("[task...]", "what to do; - reads it from standard input")
+  .option("--model <id>", "an agent, team or card/<name>", "coder")
+  .option("--session <id>", "continue this session; a task is its next message")
+  .option("--check <command>", "run this on the changes before the review")
+  .option("--approve", "commit without asking, unless the check fails")
+  .option("--branch <name>", "commit to this new branch, and leave the working tree alone")
+  .option("--json", "ask nothing, and print one JSON object at the end")
+  .option("--autonomy <mode>", "for the team: A, B or C")
+  .option("--input <json>", "for a card: its inputs")
+  .option(
+    "--url <url>",
+    "the server to use (default: a running one that has this repository, else one in this process)",
+  )
+  .addHelpText("after", "\nExit codes: 0 committed, 1 error, 2 needs a human, 3 no changes, 4 check failed")
+  .action(async (task: string[], flags: RunFlags) => (await import("./run.ts")).run(task, flags));
 
 configured("worker", "run background sessions, with no HTTP").action(async (flags: Flags) =>
   (await import("./worker.ts")).worker(flags),

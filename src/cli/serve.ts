@@ -1,5 +1,5 @@
 import { type Baton, openBaton } from "../app.ts";
-import { apiKeyFile } from "../config/api-key.ts";
+import { apiKeyFile, storedApiKey } from "../config/api-key.ts";
 import { type Config, type Flags, loadConfig } from "../config/config.ts";
 import { messageOf } from "../failure.ts";
 import { VERSION } from "../package.ts";
@@ -20,11 +20,15 @@ export async function serve(flags: Flags): Promise<void> {
   }
 }
 
-/** It goes to terminals and container logs alike, so it says where the key is and never what it is. */
+/** Only a terminal is shown the key. Anything else may be a log, and is told where the key is. */
 async function banner({ sessions, warnings }: Baton, config: Config, origin: string): Promise<string> {
   const { gateway, workspaces, database } = sessions.services;
   const keyFile = apiKeyFile(config.dataDir);
-  const lines = [`Baton ${VERSION}`, "", `  Base URL   ${origin}/v1`];
+  const keyInShell = config.apiKey ? "$BATON_API_KEY" : `$(cat ${shellQuoted(keyFile)})`;
+  const key = process.stdout.isTTY
+    ? encodeURIComponent(config.apiKey ?? (await storedApiKey(config.dataDir)))
+    : keyInShell;
+  const lines = [`Baton ${VERSION}`, "", `  Console    ${origin}/#key=${key}`, `  Base URL   ${origin}/v1`];
   const missing = [...warnings];
 
   for (const [name, workspace] of workspaces) {
@@ -46,11 +50,7 @@ async function banner({ sessions, warnings }: Baton, config: Config, origin: str
     `  Database   ${database.embedded ? `embedded, in ${config.dataDir}` : "Postgres"}`,
     `  API key    ${config.apiKey ? "BATON_API_KEY" : `in ${keyFile}`}`,
     "",
-    curlFor(
-      origin,
-      config.apiKey ? "$BATON_API_KEY" : `$(cat ${shellQuoted(keyFile)})`,
-      "What does this repository do?",
-    ),
+    curlFor(origin, keyInShell, "What does this repository do?"),
   );
   return withWarnings(lines, missing);
 }

@@ -18,7 +18,7 @@ test("the demo tells the story, answers its own curl, and cleans up on SIGTERM",
     "Review: [AI] Charge for every unit in the cart",
     "You approve it",
   ]);
-  expect(output).toContain("node --test exited 0; verified: true");
+  expect(output).toContain("The check passes: node --test");
   expect(output.match(/(?<=^[0-9a-f]{7,} ).*/gm)).toEqual(["[AI] Charge for every unit in the cart", "Add the cart"]);
   expect(output).toContain("\n?? ideas.md\n");
 
@@ -29,6 +29,7 @@ test("the demo tells the story, answers its own curl, and cleans up on SIGTERM",
   expect(response.status).toBe(200);
   expect(await response.text()).toMatch(/"type":"tool_result".*"exit_code":1[\s\S]*"status":"ready"[\s\S]*\[DONE\]/);
 
+  expect(output).toContain(`${demo.baton.origin}/#key=${headers.get("authorization").replace("Bearer ", "")}\n`);
   const baton = new Client(demo.baton.origin, headers.get("authorization").replace("Bearer ", ""));
   expect((await baton.resume({ id: response.headers.get("x-session-id") })).status).toBe("needs_review");
 

@@ -1,0 +1,124 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { apiKeyFile, storedApiKey } from "../config/api-key.ts";
+import { type Config, DEFAULT_WORKSPACE, type Flags, loadConfig } from "../config/config.ts";
+import { Failure } from "../failure.ts";
+import { BatonClient } from "../terminal/client.ts";
+import { findRepository } from "../workspace/repository.ts";
+import type { WorkspaceView } from "../workspace/view.ts";
+
+const PROBE_MS = 2_000;
+
+export interface ConnectFlags extends Flags {
+  url?: string;
+  check?: string;
+  session?: string;
+}
+
+export interface Connection {
+  client: BatonClient;
+  workspace: WorkspaceView;
+  warnings: string[];
+  close(): Promise<void>;
+}
+
+/** A server for this repository, and for the session if one is named: one that is running, or else one in this process. */
+export async function connect(flags: ConnectFlags): Promise<Connection> {
+  const config = loadConfig(flags, { BATON_LOG_LEVEL: "error", ...process.env }, process.cwd());
+  const url = flags.url ?? (process.env.BATON_URL?.trim() || undefined);
+  if (url) return named(url, config, flags);
+
+  const repository = await repositoryOf(config);
+  if (!repository)
+    throw new Failure("not_a_repository", "This is no git repository. Run `git init`, or name one with --workspace.");
+  // One process holds an embedded database, so each repository has a spare for when the usual one is taken.
+  const spare = join(config.dataDir, "runs", createHash("sha256").update(repository).digest("hex").slice(0, 16));
+  const ways = [
+    () => running(config, repository, flags.check),
+    () => inProcess(config, flags.check).catch(unlessCode("database_locked")),
+    async () =>
+      flags.session && !existsSync(spare) ? undefined : inProcess({ ...config, dataDir: spare }, flags.check),
+  ];
+  for (const open of ways) {
+    const connection = await open();
+    if (!connection) continue;
+    if (!flags.session || (await connection.client.session(flags.session).catch(unlessCode("session_not_found"))))
+      return connection;
+    await connection.close();
+  }
+  const cure = "If a server has it, name that with --url; a server's own check cannot be replaced with --check.";
+  throw new Failure("session_not_found", `Found no session ${flags.session}. ${cure}`);
+}
+
+function unlessCode(code: string): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof Failure && error.code === code) return undefined;
+    throw error;
+  };
+}
+
+async function repositoryOf({ workspaces, cwd }: Config): Promise<string | undefined> {
+  const workspace = workspaces[DEFAULT_WORKSPACE];
+  if (workspace && "url" in workspace) return workspace.url;
+  const folder = workspace?.path ?? cwd;
+  return (existsSync(folder) && (await findRepository(folder))) || undefined;
+}
+
+async function keyOf({ apiKey, dataDir }: Config): Promise<string | undefined> {
+  return apiKey ?? (existsSync(apiKeyFile(dataDir)) ? storedApiKey(dataDir) : undefined);
+}
+
+function elsewhere(client: BatonClient, workspace: WorkspaceView): Connection {
+  return { client, workspace, warnings: [], close: async () => {} };
+}
+
+async function named(url: string, config: Config, flags: ConnectFlags): Promise<Connection> {
+  const key = await keyOf(config);
+  if (!key) throw new Failure("invalid_api_key", "Set BATON_API_KEY to the server's key.");
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+    throw new Failure("bad_config", "--url: expected an http:// or https:// URL.");
+  const client = new BatonClient(url.replace(/(\/v1)?\/*$/, ""), key);
+  const all = await client.workspaces();
+  const name = flags.session ? (await client.session(flags.session)).workspace : flags.workspace;
+  const repository = await repositoryOf(config);
+  const workspace = all.find((it) => it.name === name) ?? all.find(({ path }) => path === repository);
+  if (!workspace) {
+    const names = all.map((it) => it.name).join(", ");
+    throw new Failure(
+      "workspace_not_found",
+      `This repository is none of that server's workspaces. Choose with --workspace: ${names}.`,
+    );
+  }
+  if (flags.check !== undefined && flags.check !== workspace.check) {
+    throw new Failure("bad_config", "A server runs only the check in its own baton.yaml. Drop --check, or drop --url.");
+  }
+  return elsewhere(client, workspace);
+}
+
+/** The server at the configured address, if it serves this repository with this check. */
+async function running(config: Config, repository: string, check: string | undefined): Promise<Connection | undefined> {
+  const key = await keyOf(config);
+  if (!key || config.port === 0) return undefined;
+  const host = { "0.0.0.0": "127.0.0.1", "::": "::1" }[config.host] ?? config.host;
+  const client = new BatonClient(`http://${host.includes(":") ? `[${host}]` : host}:${config.port}`, key);
+  const all = await client.workspaces(PROBE_MS).catch(() => []);
+  const workspace = all.find((it) => it.path === repository && (check ?? it.check) === it.check);
+  return workspace && elsewhere(client, workspace);
+}
+
+async function inProcess(given: Config, check: string | undefined): Promise<Connection> {
+  const own = given.workspaces[DEFAULT_WORKSPACE];
+  if (!own || (check !== undefined && "url" in own)) {
+    throw new Failure("bad_config", "A workspace on another machine runs only its own check. Drop --check.");
+  }
+  const apiKey = crypto.randomUUID();
+  const workspaces = { ...given.workspaces, [DEFAULT_WORKSPACE]: check === undefined ? own : { ...own, check } };
+  // No workers: other sessions on the queue may be another repository's.
+  const config = { ...given, workspaces, apiKey, host: "127.0.0.1", port: 0, workers: 0, shutdownMs: 0 };
+  const baton = await (await import("../app.ts")).openBaton(config);
+  const client = new BatonClient(await baton.listen(), apiKey);
+  const workspace = (await client.workspaces()).find(({ name }) => name === DEFAULT_WORKSPACE);
+  if (!workspace) throw new Error("the server has no default workspace");
+  return { client, workspace, warnings: baton.warnings, close: baton.close };
+}

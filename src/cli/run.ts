@@ -1,0 +1,97 @@
+import { text } from "node:stream/consumers";
+import { Failure, messageOf } from "../failure.ts";
+import { isObject, parseJson } from "../json.ts";
+import { painted } from "../terminal/paint.ts";
+import { type Ending, EXIT_CODES, Run } from "../terminal/run.ts";
+import { Screen } from "../terminal/screen.ts";
+import { NO_SANDBOX } from "./banner.ts";
+import { type ConnectFlags, type Connection, connect } from "./connect.ts";
+import { untilStopped } from "./signals.ts";
+
+export interface RunFlags extends ConnectFlags {
+  model: string;
+  json?: boolean;
+  approve?: boolean;
+  branch?: string;
+  autonomy?: string;
+  input?: string;
+}
+
+/** `baton run`. Whatever happens, it ends in one report and one of the documented exit codes. */
+export async function run(words: string[], flags: RunFlags): Promise<void> {
+  const screen = new Screen(flags.json ? process.stderr : process.stdout);
+  let connection: Connection | undefined;
+  let run: Run | undefined;
+  let ending: Ending & { code?: string };
+  try {
+    const opening = await openingOf(words, flags);
+    connection = await connect(flags);
+    const { client, workspace, warnings } = connection;
+    for (const warning of [...warnings, ...(workspace.sandbox === "unavailable" ? [NO_SANDBOX] : [])]) {
+      screen.print(painted("yellow", `! ${warning}`));
+    }
+    const interactive = !flags.json && process.stdin.isTTY && process.stdout.isTTY;
+    run = new Run(client, screen, { workspace, interactive, approve: flags.approve === true, branch: flags.branch });
+    const stopped = untilStopped().then((): Ending => ({ outcome: "error", message: "Stopped. Nothing is lost." }));
+    ending = await Promise.race([run.drive({ ...opening, workspace: workspace.name }), stopped]);
+  } catch (error) {
+    if (!(error instanceof Failure)) console.error(error);
+    ending = { outcome: "error", message: messageOf(error), code: error instanceof Failure ? error.code : undefined };
+  }
+
+  const report = flags.json ? JSON.stringify(reportOf(ending, screen, run)) : closingWords(ending, run);
+  await connection?.close();
+  const out = ending.outcome === "error" && !flags.json ? process.stderr : process.stdout;
+  // A step that was stopped on another server still has its stream open.
+  out.write(`${report}\n`, () => process.exit(EXIT_CODES[ending.outcome]));
+}
+
+async function openingOf(words: string[], flags: RunFlags): Promise<{ model: string; [field: string]: unknown }> {
+  const task = (words.join(" ") === "-" ? await text(process.stdin) : words.join(" ")).trim();
+  if (!task && !flags.session && !flags.input) {
+    throw new Failure(
+      "invalid_request",
+      'Give a task, as in `baton run "Fix the failing test"`, or a --session to continue.',
+    );
+  }
+  if (flags.check?.trim() === "") throw new Failure("invalid_request", "--check needs a command.");
+  const input = flags.input === undefined ? undefined : parseJson(flags.input);
+  if (flags.input !== undefined && !isObject(input))
+    throw new Failure("invalid_request", "--input needs a JSON object.");
+  return {
+    model: flags.model.replace(/:chat$/, ""),
+    messages: task ? [{ role: "user", content: task }] : [],
+    session_id: flags.session,
+    autonomy: flags.autonomy?.toUpperCase(),
+    input,
+  };
+}
+
+function reportOf({ outcome, message, code }: Ending & { code?: string }, { answer }: Screen, run?: Run): object {
+  return {
+    outcome,
+    exit_code: EXIT_CODES[outcome],
+    message,
+    error_code: code ?? null,
+    session_id: run?.sessionId ?? null,
+    commit: run?.landed?.commit ?? null,
+    branch: run?.landed?.branch ?? null,
+    answer,
+    session: run?.session ?? null,
+    review: run?.review ?? null,
+  };
+}
+
+function closingWords({ outcome, message }: Ending, run?: Run): string {
+  const style = (
+    { committed: "green", error: "red", check_failed: "red", needs_human: "yellow", no_changes: "dim" } as const
+  )[outcome];
+  const lines = [painted(style, outcome === "error" ? `baton: ${message}` : message)];
+  if (outcome !== "committed" && run?.landed) lines.push(`Committed before that: ${run.landed.commit}.`);
+  if (run?.sessionId) {
+    const { steps, total_tokens, cost_usd } = run.session?.usage ?? {};
+    const spent = steps ? `${steps} steps, ${total_tokens} tokens${cost_usd ? `, $${cost_usd.toFixed(4)}` : ""}. ` : "";
+    lines.push(painted("dim", `${spent}To go on: baton run --session ${run.sessionId}`));
+  }
+  return lines.join("\n");
+}

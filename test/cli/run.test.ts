@@ -1,0 +1,98 @@
+import { expect, test } from "vitest";
+import { startBaton, surroundings } from "../support/baton.ts";
+import { create } from "../support/client.ts";
+import { runBaton, spawnBaton } from "../support/process.ts";
+import { createRepo, tempDir } from "../support/repo.ts";
+
+/** `baton run` beside a server that has its repository. It has no model of its own, so it can work through no other. */
+async function withServer(options = {}) {
+  const world = await startBaton(options);
+  const env = {
+    BATON_PORT: new URL(world.baton.origin).port,
+    BATON_API_KEY: world.env.BATON_API_KEY,
+    BATON_DATA_DIR: await tempDir(),
+  };
+  return { ...world, env, run: (...args) => runBaton(["run", ...args], { cwd: world.repo.path, env }) };
+}
+
+test("with no terminal it shows the steps and the diff and asks nothing, and --approve then commits", async () => {
+  const { run, upstream, repo } = await withServer();
+  upstream.willCall("file_editor", create("a.txt", "safe\u001b[2Khidden\n")).willSay("Done.\u001b]0;x\u0007");
+
+  const first = await run("Add a");
+  expect(first.exitCode).toBe(2);
+  expect(first.stdout).toMatch(
+    /^ {3}1 ✓ Working on the task.*\n {3}2 ✓ [\s\S]*\+safe␛\[2Khidden[\s\S]*Review: \[AI\] Fix the bug/,
+  );
+  expect(first.all).not.toContain("\u001b");
+
+  const second = await run(
+    "--session",
+    /--session (\S+)/.exec(first.stdout)[1],
+    "--approve",
+    "--branch",
+    "work",
+    "--json",
+  );
+  expect(JSON.parse(second.stdout)).toMatchObject({
+    outcome: "committed",
+    branch: "work",
+    commit: await repo.git("rev-parse", "work"),
+  });
+  expect([second.exitCode, await repo.status()]).toEqual([0, []]);
+});
+
+test("a question needs a human, its answer is the next task, and no change is its own exit code", async () => {
+  const { run, upstream } = await withServer();
+  upstream.willCall("ask_user", { question: "Which file?" }).willSay("It is fine.");
+
+  const asked = JSON.parse((await run("Look", "--approve", "--json")).stdout);
+  expect(asked).toMatchObject({ exit_code: 2, session: { pending: { prompt: "Which file?" } } });
+
+  const answered = await run("--json", "--session", asked.session_id, "The README");
+  expect([answered.exitCode, JSON.parse(answered.stdout).answer]).toEqual([3, "It is fine."]);
+});
+
+test("errors exit with 1 and name their cause, in JSON too", async () => {
+  const { run, env, baton } = await withServer();
+  const other = await createRepo({ a: "a" });
+
+  const results = await Promise.all([
+    run(),
+    run("Hi", "--model", "nobody", "--json"),
+    run("Hi"),
+    runBaton(["run", "Hi"], { cwd: await tempDir(), env }),
+    runBaton(["run", "Hi", "--url", baton.origin], { cwd: other.path, env }),
+  ]);
+
+  expect(results.map(({ exitCode }) => exitCode)).toEqual([1, 1, 1, 1, 1]);
+  expect(JSON.parse(results[1].stdout)).toMatchObject({ outcome: "error", error_code: "model_not_found" });
+  expect(results.map(({ stderr }) => stderr)).toEqual([
+    expect.stringContaining("Give a task"),
+    "",
+    expect.stringMatching(/Nothing is scripted.*\nTo go on: baton run --session/),
+    expect.stringContaining("git init"),
+    expect.stringContaining("Choose with --workspace: default"),
+  ]);
+});
+
+test("beside a server for another repository it runs its own, and --approve never commits a failing check", async () => {
+  const world = await surroundings({ config: { review: { check_retries: 0 } } });
+  const server = await spawnBaton(world);
+  const repo = await createRepo({ a: "a" });
+  const env = { ...world.env, BATON_PORT: new URL(server.baton.origin).port, BATON_WORKSPACE: repo.path };
+  const run = async (...args) =>
+    JSON.parse((await runBaton(["run", "--approve", "--json", ...args], { cwd: world.cwd, env })).stdout);
+  world.upstream
+    .willCall("file_editor", create("b"))
+    .willSay("Done.")
+    .willCall("file_editor", create("c"))
+    .willSay("Done.");
+
+  const { session_id, ...failed } = await run("Add b", "--check", "test -e c");
+  expect(failed).toMatchObject({ exit_code: 4, commit: null, review: { check: { exit_code: 1 } } });
+  expect((await run("--session", session_id)).exit_code).toBe(4);
+
+  expect((await run("--session", session_id, "--check", "test -e c", "Add c too")).exit_code).toBe(0);
+  expect([(await repo.log()).length, (await world.repo.log()).length]).toEqual([2, 1]);
+});
