@@ -4,6 +4,7 @@ COPY package.json package-lock.json ./
 # `prepare` builds, and the sources are not here yet. No dependency needs an install script.
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
+COPY console console
 COPY routes routes
 COPY src src
 RUN npm run build && chmod +x dist/src/cli/main.js && npm prune --omit=dev --ignore-scripts

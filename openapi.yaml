@@ -1747,6 +1747,29 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Error"
+  /v1/sessions/{id}/pause:
+    post:
+      summary: End a background run after the step under way
+      parameters:
+        - schema:
+            type: string
+            pattern: ^\w[\w.:@-]{0,127}$
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        default:
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Error"
   /v1/sessions/{id}/fork:
     post:
       summary: Branch a session from a step
@@ -2980,11 +3003,13 @@ paths:
           required: false
           description: As in the completion requests that made the tasks
         - schema:
+            default: all
             type: string
             enum:
               - active
               - completed
               - cancelled
+              - all
           in: query
           name: status
           required: false

@@ -23,6 +23,7 @@ import { artifactRoutes } from "./artifacts.ts";
 import { MAX_BODY_BYTES, parseBody } from "./body.ts";
 import { cardRoutes } from "./cards.ts";
 import { completionRoutes } from "./completions.ts";
+import { consoleRoutes } from "./console.ts";
 import { sendError } from "./errors.ts";
 import { eventRoutes } from "./events.ts";
 import { authenticator, checkOrigin } from "./guards.ts";
@@ -91,6 +92,7 @@ export async function buildServer(parts: ServerParts): Promise<Api> {
   });
 
   healthRoutes(api, sessions);
+  await api.register(consoleRoutes);
   await api.register(keyedRoutes, { prefix: "/v1", parts });
   return api;
 }

@@ -82,6 +82,12 @@ export function sessionRoutes(api: Api, sessions: Sessions): void {
   );
 
   api.post(
+    "/sessions/:id/pause",
+    { ...STOPS_WORK, schema: { summary: "End a background run after the step under way", params, response } },
+    ({ params, caller }) => sessions.pause(params.id, caller),
+  );
+
+  api.post(
     "/sessions/:id/fork",
     { schema: { summary: "Branch a session from a step", params, body: z.object({ step: z.int().min(0) }), response } },
     ({ params, caller, body }) => sessions.fork(params.id, caller, body.step),

@@ -34,6 +34,7 @@ function entriesDue(state: State): Entry[] {
 function entriesFor(state: State, mail: Mail): Entry[] {
   if (mail.kind === "signal") return [mail];
   if (mail.kind === "cancel") return isFinished(statusOf(state)) ? [] : cancellation(state.requests);
+  if (mail.kind === "pause") return state.background ? [{ kind: "background", background: null }] : [];
   if (mail.kind === "reply") {
     const agent = state.children[mail.run]?.program;
     return agent ? [{ ...mail, kind: "replied", agent }] : [];

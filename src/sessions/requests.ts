@@ -58,6 +58,7 @@ export interface Answer {
 export type Mail =
   | { kind: "answer"; requestId: string; answer: Answer }
   | { kind: "cancel"; mode: "graceful" | "immediate" }
+  | { kind: "pause" }
   /** From the remote agent that `run` waits for. `key` is the id of its command. */
   | { kind: "reply"; run: string; key: string; ending: Ending }
   | { kind: "signal"; name: string; payload: unknown };

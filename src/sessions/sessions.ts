@@ -185,6 +185,12 @@ export class Sessions {
     return this.#nudge(id, caller, mode === "immediate" ? BRIEF_WAIT_MS : 0);
   }
 
+  /** Ends a background run once the step under way is over. Unlike a cancellation, it leaves the session as it is. */
+  async pause(id: string, caller: Caller): Promise<SessionView> {
+    await this.#post(await this.row(id, caller), { key: newId("pause_"), mail: { kind: "pause" } });
+    return this.#nudge(id, caller, 0);
+  }
+
   async signal(id: string, caller: Caller, name: string, payload: unknown): Promise<SessionView> {
     await this.#post(await this.row(id, caller), { key: newId("signal_"), mail: { kind: "signal", name, payload } });
     return this.#nudge(id, caller, 0);

@@ -10,8 +10,8 @@ import { Queue } from "../../src/storage/queue.ts";
 export default async function setup(project) {
   const scratch = await mkdtemp(join(tmpdir(), "baton-tests-"));
   const dataDir = join(scratch, "template");
-  const build = execa("tsc", ["--noCheck"], { preferLocal: true });
-  await Promise.all([build, makeTemplate(dataDir)]);
+  const run = execa({ preferLocal: true });
+  await Promise.all([run`tsc --noCheck`, run`vite build console`, makeTemplate(dataDir)]);
   project.provide("template", dataDir);
   project.provide("scratch", scratch);
   return () => rm(scratch, { recursive: true, force: true });

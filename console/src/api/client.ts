@@ -1,0 +1,134 @@
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { ApiError, get, post, send } from "./http.ts";
+import type {
+  Agent,
+  Answer,
+  Approval,
+  Artifact,
+  Card,
+  CompletionRequest,
+  ErrorBody,
+  Page,
+  Process,
+  Review,
+  Session,
+  SessionEvent,
+  Workspace,
+} from "./types.ts";
+
+const SESSIONS_PER_PAGE = 200;
+
+async function list<Item>(path: string): Promise<Item[]> {
+  return (await get<Page<Item>>(path)).data;
+}
+
+export const catalogue = {
+  models: (): Promise<{ id: string }[]> => list("/models"),
+  agents: (): Promise<Agent[]> => list("/agents"),
+  cards: (): Promise<Card[]> => list("/cards"),
+  workspaces: (): Promise<Workspace[]> => list("/workspaces"),
+};
+
+export function listSessions(after?: string): Promise<Page<Session>> {
+  return get(`/sessions?limit=${SESSIONS_PER_PAGE}${after ? `&after=${encodeURIComponent(after)}` : ""}`);
+}
+
+let lastCompletion: AbortController | undefined;
+
+/**
+ * Resolves once the server has stored the request; `ended` follows when its step is over. What the step does is read
+ * from the session's events. A browser has six connections to a host, so each completion hangs up on the one before,
+ * whose step goes on regardless.
+ */
+export async function complete(request: CompletionRequest): Promise<{ sessionId: string; ended: Promise<void> }> {
+  const connection = new AbortController();
+  const body = { ...request, stream: true };
+  const response = await send("/chat/completions", { method: "POST", body, signal: connection.signal });
+  lastCompletion?.abort();
+  lastCompletion = connection;
+  const sessionId = response.headers.get("x-session-id");
+  if (!sessionId) {
+    throw new ApiError({ code: "no_session", message: "Baton took this for a chat frontend's errand. Reword it." });
+  }
+  return { sessionId, ended: Promise.resolve(response.body?.pipeTo(new WritableStream())).catch(() => {}) };
+}
+
+/** The routes of one session. */
+export class SessionApi {
+  readonly #path: string;
+
+  constructor(id: string) {
+    this.#path = `/sessions/${encodeURIComponent(id)}`;
+  }
+
+  get(): Promise<Session> {
+    return get(this.#path);
+  }
+
+  async delete(): Promise<void> {
+    await send(this.#path, { method: "DELETE" });
+  }
+
+  events(after: number, signal: AbortSignal): Promise<Page<SessionEvent>> {
+    return get(`${this.#path}/events?after=${after}`, signal);
+  }
+
+  /** Resolves once connected, to the events after the given `seq`: first the stored ones, then live. */
+  async follow(after: number, signal: AbortSignal): Promise<AsyncIterable<SessionEvent>> {
+    return eventsIn(await send(`${this.#path}/events?after=${after}`, { accept: "text/event-stream", signal }));
+  }
+
+  answer(request_id: string, answer: Answer): Promise<Session> {
+    return post(`${this.#path}/answer`, { request_id, ...answer });
+  }
+
+  pause(): Promise<Session> {
+    return post(`${this.#path}/pause`);
+  }
+
+  cancel(): Promise<Session> {
+    return post(`${this.#path}/cancel`);
+  }
+
+  fork(step: number): Promise<Session> {
+    return post(`${this.#path}/fork`, { step });
+  }
+
+  review(): Promise<Review> {
+    return get(`${this.#path}/review`);
+  }
+
+  approve(approval: Approval): Promise<{ session: Session }> {
+    return post(`${this.#path}/review/approve`, approval);
+  }
+
+  reject(review_id: string, feedback: string): Promise<{ session: Session }> {
+    return post(`${this.#path}/review/reject`, { review_id, feedback });
+  }
+
+  async output(id: string): Promise<string> {
+    return (await get<{ output: string }>(`${this.#path}/outputs/${id}`)).output;
+  }
+
+  processes(): Promise<Process[]> {
+    return list(`${this.#path}/processes`);
+  }
+
+  artifacts(): Promise<Artifact[]> {
+    return list(`${this.#path}/artifacts`);
+  }
+
+  async artifact(name: string): Promise<string> {
+    return (await send(`${this.#path}/artifacts/${name.split("/").map(encodeURIComponent).join("/")}`)).text();
+  }
+}
+
+async function* eventsIn({ body }: Response): AsyncGenerator<SessionEvent> {
+  if (!body) return;
+  const reader = body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const frame: SessionEvent | ErrorBody = JSON.parse(read.value.data);
+    if (!("type" in frame)) throw new ApiError(frame.error);
+    yield frame;
+  }
+}

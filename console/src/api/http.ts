@@ -1,0 +1,57 @@
+import { signal } from "@preact/signals";
+import { stored } from "../ui/stored.ts";
+import type { ErrorBody } from "./types.ts";
+
+export const apiKey = stored("key", "");
+/** Whether the server has turned the last key down. */
+export const keyRefused = signal(false);
+
+export class ApiError extends Error {
+  readonly code: string;
+
+  constructor({ code, message }: ErrorBody["error"]) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof ApiError && codes.includes(error.code);
+}
+
+interface Options {
+  method?: "GET" | "POST" | "DELETE";
+  body?: object;
+  accept?: string;
+  signal?: AbortSignal;
+}
+
+/** A successful response from under /v1. A key that the server refuses is forgotten. */
+export async function send(path: string, { method, body, accept = "*/*", signal }: Options = {}): Promise<Response> {
+  const key = apiKey.peek();
+  const headers = { authorization: `Bearer ${key}`, accept, ...(body && { "content-type": "application/json" }) };
+  const response = await fetch(`v1${path}`, {
+    method,
+    headers,
+    signal,
+    body: body && JSON.stringify(body),
+    cache: "no-store",
+  }).catch(() => {
+    throw new ApiError({ code: "unreachable", message: "Baton does not answer. Check that the server is running." });
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && key && key === apiKey.peek()) {
+    keyRefused.value = true;
+    apiKey.value = "";
+  }
+  const refusal: Partial<ErrorBody> = await response.json().catch(() => ({}));
+  throw new ApiError(refusal.error ?? { code: "bad_gateway", message: `The server answered ${response.status}.` });
+}
+
+export async function get<Body>(path: string, signal?: AbortSignal): Promise<Body> {
+  return (await send(path, { signal })).json();
+}
+
+export async function post<Body>(path: string, body?: object): Promise<Body> {
+  return (await send(path, { method: "POST", body })).json();
+}

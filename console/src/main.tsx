@@ -1,0 +1,9 @@
+import "./styles.css";
+import { render } from "preact";
+import { App } from "./shell/app.tsx";
+import { watchAddress } from "./shell/route.ts";
+import { applyTheme } from "./shell/theme.ts";
+
+applyTheme();
+watchAddress();
+render(<App />, document.body);

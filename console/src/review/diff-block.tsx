@@ -1,0 +1,146 @@
+import { type Signal, useComputed, useSignal } from "@preact/signals";
+import { Trash2 } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { highlight, languageOf, spansOf } from "../ui/code.tsx";
+import type { Token } from "../ui/grammars.ts";
+import { type Comments, placeOf } from "./comments.ts";
+import type { Line, Row } from "./diff.ts";
+
+const ROW_HEIGHT_PX = 20;
+const SIGNS = { add: "+", del: "−", normal: "" };
+
+interface Props {
+  path: string;
+  rows: Row[];
+  /** Absent where the diff is only to be read. */
+  comments: Signal<Comments> | undefined;
+  /** Draws it at once, which lets the browser's search find it. Otherwise it waits until it nears the screen. */
+  eager: boolean;
+}
+
+/** A stretch of one file's diff. */
+export function DiffBlock({ path, rows, comments, eager }: Props): VNode {
+  const host = useRef<HTMLDivElement>(null);
+  const drawn = useSignal(eager);
+  useEffect(() => {
+    if (drawn.peek() || !host.current) return undefined;
+    const observer = new IntersectionObserver(
+      (entries) => {
+        drawn.value ||= entries.some(({ isIntersecting }) => isIntersecting);
+      },
+      { scrollMargin: "600px" },
+    );
+    observer.observe(host.current);
+    return () => observer.disconnect();
+  }, []);
+
+  const height = `${rows.length * ROW_HEIGHT_PX}px`;
+  if (!drawn.value) return <div ref={host} style={{ height }} />;
+  const tokens = tokensOf(rows, languageOf(path));
+  const first = rows.find(({ kind }) => kind !== "meta");
+  return (
+    <div ref={host} class="diff-block" style={{ containIntrinsicHeight: `auto ${height}` }}>
+      {rows.map((row, index) =>
+        row.kind === "meta" ? (
+          <div key={index} class="diff-meta">
+            {row.text}
+          </div>
+        ) : (
+          <LineView
+            key={index}
+            path={path}
+            line={row}
+            tokens={tokens.get(row)}
+            comments={comments}
+            tabStop={row === first}
+          />
+        ),
+      )}
+    </div>
+  );
+}
+
+/** Each side of each hunk is highlighted as the text that it is, so that a string or a comment may span lines. */
+function tokensOf(rows: Row[], language: string): Map<Row, Token[] | undefined> {
+  let hunk = 0;
+  const hunks = Map.groupBy(rows, ({ kind }) => (kind === "meta" ? ++hunk : hunk));
+  const sides = [...hunks.values()].flatMap((members) =>
+    ["del", "add"].map((side) => members.filter(({ kind }) => kind === side || kind === "normal")),
+  );
+  return new Map(
+    sides.flatMap((side) => {
+      const lines = highlight(side.map(({ text }) => text).join("\n"), language);
+      return side.map((row, index) => [row, lines?.[index]] as const);
+    }),
+  );
+}
+
+interface LineProps extends Pick<Props, "path" | "comments"> {
+  line: Line;
+  tokens: Token[] | undefined;
+  tabStop: boolean;
+}
+
+function LineView({ path, line, tokens, comments, tabStop }: LineProps): VNode {
+  const place = placeOf(path, line);
+  const comment = useComputed(() => comments?.value[place]).value;
+  const box = useRef<HTMLTextAreaElement>(null);
+  const opening = useRef(false);
+  useLayoutEffect(() => {
+    if (opening.current) box.current?.focus();
+    opening.current = false;
+  });
+
+  function write(text: string | undefined): void {
+    if (!comments) return;
+    const { [place]: _, ...others } = comments.value;
+    comments.value = text === undefined ? others : { ...others, [place]: { path, line, text } };
+  }
+  function open(): void {
+    opening.current = true;
+    write(comment?.text ?? "");
+  }
+
+  return (
+    <>
+      <div class="diff-line" data-kind={line.kind}>
+        <button
+          type="button"
+          aria-label={`Comment on ${place}`}
+          disabled={!comments}
+          tabIndex={tabStop ? 0 : -1}
+          onClick={open}
+          onKeyDown={moveFocus}
+        >
+          <span>{line.before}</span>
+          <span>{line.after}</span>
+          <span>{SIGNS[line.kind]}</span>
+        </button>
+        <code>{tokens ? spansOf(tokens) : line.text}</code>
+      </div>
+      {comment && (
+        <div class="comment">
+          <textarea
+            ref={box}
+            aria-label={`Your comment on ${place}`}
+            placeholder="What should change here?"
+            value={comment.text}
+            onInput={({ currentTarget }) => write(currentTarget.value)}
+          />
+          <button type="button" class="button quiet icon" title="Remove the comment" onClick={() => write(undefined)}>
+            <Trash2 />
+          </button>
+        </div>
+      )}
+    </>
+  );
+}
+
+/** Tab stops once in a block, and the arrows go from line to line. */
+function moveFocus(event: KeyboardEvent): void {
+  if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
+  event.preventDefault();
+  const lines = [...document.querySelectorAll<HTMLElement>(".diff-line > button:enabled")];
+  lines[lines.findIndex((line) => line.matches(":focus")) + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
+}

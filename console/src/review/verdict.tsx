@@ -1,0 +1,110 @@
+import { Check, CornerUpLeft, Undo2 } from "lucide-preact";
+import type { VNode } from "preact";
+import type { LiveSession } from "../session/live-session.ts";
+import { go, linkTo } from "../shell/route.ts";
+import { useAction } from "../ui/async.ts";
+import { Choice, Line } from "../ui/controls.tsx";
+import { count } from "../ui/format.ts";
+import { Problem } from "../ui/states.tsx";
+import { forget } from "../ui/stored.ts";
+import { TextBox } from "../ui/text-box.tsx";
+import { feedbackFrom, written } from "./comments.ts";
+import type { ChangedFile } from "./diff.ts";
+import type { ReviewDraft } from "./draft.ts";
+
+interface Props {
+  live: LiveSession;
+  draft: ReviewDraft;
+}
+
+function leave({ live, draft }: Props): void {
+  forget(draft.prefix);
+  go(linkTo(live.id));
+}
+
+export function Approve({ live, draft, files }: Props & { files: ChangedFile[] }): VNode {
+  const { busy, error, run } = useAction();
+  const [destination, branch] = [draft.destination.value, draft.branch.value.trim()];
+  const apply = destination === "apply";
+  const chosen = files.filter((file) => draft.includes(file)).length;
+  const unsent = written(draft.comments.value).length;
+  const complete = chosen > 0 && (apply || draft.message.value.trim()) && (destination !== "branch" || branch);
+
+  async function approve(): Promise<void> {
+    const approval = live.api.approve({
+      review_id: draft.reviewId,
+      paths: draft.pathsAmong(files),
+      ...(apply ? { apply } : { message: draft.message.value }),
+      ...(destination === "branch" && { branch }),
+    });
+    await live.decide(approval.then(({ session }) => session));
+    leave({ live, draft });
+  }
+
+  return (
+    <section aria-label="Approval">
+      <h2 class="eyebrow">Approve</h2>
+      {!apply && <TextBox text={draft.message} label="Commit message" />}
+      <Choice
+        label="Destination"
+        value={destination}
+        onChange={(value) => {
+          draft.destination.value = value;
+        }}
+      >
+        <option value="commit">Commit to the current branch</option>
+        <option value="branch">Commit to a new branch</option>
+        <option value="apply">Change my files, with no commit</option>
+      </Choice>
+      {destination === "branch" && (
+        <Line
+          label="Branch"
+          value={draft.branch.value}
+          onChange={(value) => {
+            draft.branch.value = value;
+          }}
+        />
+      )}
+      <Problem error={error} />
+      <button type="button" class="button approve" disabled={busy || !complete} onClick={() => run(approve)}>
+        <Check /> Approve and {apply ? "apply" : "commit"} {count(chosen, "file")}
+      </button>
+      {chosen < files.length && <small>The other files stay in the session, unapproved.</small>}
+      {unsent > 0 && <small>Approving does not send your {count(unsent, "comment")}.</small>}
+    </section>
+  );
+}
+
+export function SendBack({ live, draft }: Props): VNode {
+  const { busy, error, run } = useAction();
+  const feedback = feedbackFrom(draft.feedback.value, draft.comments.value);
+  const comments = written(draft.comments.value).length;
+
+  /** A plain message closes the review and keeps the changes. */
+  async function requestChanges(): Promise<void> {
+    await live.say(`Keep your changes, and address this review:\n\n${feedback}`);
+    leave({ live, draft });
+  }
+  async function reject(): Promise<void> {
+    await live.decide(live.api.reject(draft.reviewId, feedback).then(({ session }) => session));
+    leave({ live, draft });
+  }
+
+  return (
+    <section aria-label="Send back">
+      <h2 class="eyebrow">Or send back {comments > 0 && <span>with {count(comments, "line comment")}</span>}</h2>
+      <TextBox text={draft.feedback} label="Feedback" placeholder="Feedback. Click a line's number to comment on it." />
+      <Problem error={error} />
+      <div class="verdicts">
+        <button type="button" class="button" disabled={busy || !feedback} onClick={() => run(requestChanges)}>
+          <CornerUpLeft /> Request changes
+        </button>
+        <button type="button" class="button" data-tone="bad" disabled={busy} onClick={() => run(reject)}>
+          <Undo2 /> Reject
+        </button>
+        <small>Keeps the work, and has it amended.</small>
+        <small>Discards the work; it starts again.</small>
+      </div>
+    </section>
+  );
+}

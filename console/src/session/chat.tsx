@@ -1,0 +1,66 @@
+import { useComputed } from "@preact/signals";
+import type { VNode } from "preact";
+import { headlineOf } from "../timeline/wording.ts";
+import { Code } from "../ui/code.tsx";
+import { asText } from "../ui/format.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { Problem, Spinner } from "../ui/states.tsx";
+import { isWorking } from "../ui/status.tsx";
+import { Tail } from "../ui/tail.tsx";
+import { Composer } from "./composer.tsx";
+import type { SessionProps } from "./page.tsx";
+import { RemarkView } from "./remark.tsx";
+import { RequestCard } from "./request-card.tsx";
+import type { Transcript } from "./transcript.ts";
+
+export function Chat({ live, session }: SessionProps): VNode {
+  return (
+    <section class="chat" aria-label="Chat">
+      <Tail class="remarks">
+        <History transcript={live.transcript} />
+        {session.requests.map((request) => (
+          <RequestCard key={request.id} live={live} request={request} />
+        ))}
+        <Standing live={live} session={session} />
+      </Tail>
+      <Composer live={live} session={session} />
+    </section>
+  );
+}
+
+function History({ transcript }: { transcript: Transcript }): VNode {
+  const remarks = useComputed(() => transcript.chat.value.map((it, index) => <RemarkView key={index} remark={it} />));
+  return <>{remarks.value}</>;
+}
+
+/** Where the session stands, and what to do about it. */
+function Standing({ live, session }: SessionProps): VNode | null {
+  const { status, last_error, result } = session;
+  const latest = live.transcript.steps.value.at(-1);
+  if (isWorking(session)) {
+    const current = latest && latest.number > session.step ? latest.root : undefined;
+    if (current?.saying.value) return <Markdown text={current.saying.value} />;
+    return (
+      <p class="aside">
+        <Spinner /> <span class="truncated">{current ? headlineOf(current).task : "Thinking"}…</span>
+      </p>
+    );
+  }
+  switch (status) {
+    case "ready":
+      return (
+        <p class="hint">
+          {last_error ? "Continue to try the step again" : "Continue for the next step"} <kbd>c</kbd>, or switch on
+          auto-continue <kbd>a</kbd>.
+        </p>
+      );
+    case "waiting":
+      return <p class="hint">It is waiting for a timer, a signal or a remote agent.</p>;
+    case "failed":
+      return <Problem error={`${last_error?.message ?? "It failed."} Send a message, or fork from an earlier step.`} />;
+    case "completed":
+      return typeof result === "object" && result !== null ? <Code text={asText(result)} language="json" /> : null;
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,96 @@
+import { Square, StepForward, Trash2 } from "lucide-preact";
+import type { VNode } from "preact";
+import { BackLink } from "../shell/back-link.tsx";
+import { go, linkTo, SESSION_LIST, type View } from "../shell/route.ts";
+import { useAction } from "../ui/async.ts";
+import { AutoContinue } from "../ui/controls.tsx";
+import { count, spend, tokens } from "../ui/format.ts";
+import { Problem } from "../ui/states.tsx";
+import { isFinished, isWorking, StatusBadge } from "../ui/status.tsx";
+import { forget } from "../ui/stored.ts";
+import type { SessionProps } from "./page.tsx";
+
+const TABS: { view: View; label: string; key?: string }[] = [
+  { view: "chat", label: "Chat", key: "1" },
+  { view: "steps", label: "Steps" },
+  { view: "changes", label: "Changes", key: "2" },
+  { view: "artifacts", label: "Artifacts", key: "3" },
+  { view: "process", label: "Process", key: "4" },
+];
+
+export function Header({
+  live,
+  session,
+  view,
+  onListChanged,
+}: SessionProps & { view: View; onListChanged(): void }): VNode {
+  const { busy, error, run } = useAction();
+  const stopping = useAction();
+
+  async function remove(): Promise<void> {
+    if (!confirm("Delete this session, and its changes that you have not approved?")) return;
+    await live.api.delete();
+    forget(`draft/${session.id}/`);
+    onListChanged();
+    go(SESSION_LIST);
+  }
+
+  return (
+    <header class="session-header">
+      <div class="session-title">
+        <BackLink />
+        <div>
+          <h1 class="truncated">{session.title || session.model}</h1>
+          <p>
+            <span role="status">
+              <StatusBadge session={session} />
+            </span>
+            <span>{session.model}</span>
+            <span>{session.workspace}</span>
+            <span>{count(session.step, "step")}</span>
+            <span title={tokens(session.usage.total_tokens)}>{spend(session.usage)}</span>
+          </p>
+        </div>
+        <button type="button" class="button quiet icon" title="Delete the session" onClick={() => stopping.run(remove)}>
+          <Trash2 />
+        </button>
+      </div>
+      <div class="controls">
+        <AutoContinue on={live.auto} onChange={(on) => run(() => live.setAuto(on))} />
+        <button
+          type="button"
+          class="button"
+          disabled={isFinished(session) || stopping.busy}
+          title="Interrupt the work. A new message reopens the session"
+          onClick={() => stopping.run(() => live.stop())}
+        >
+          <Square /> Stop
+        </button>
+        <button
+          type="button"
+          class="button primary"
+          aria-keyshortcuts="c"
+          disabled={busy || session.status !== "ready" || isWorking(session)}
+          onClick={() => run(() => live.advance())}
+        >
+          <StepForward /> Continue
+        </button>
+      </div>
+      <nav class="tabs" aria-label="Views">
+        {TABS.filter((tab) => tab.view !== "process" || live.transcript.hasProcess.value).map((tab) => (
+          <a
+            key={tab.view}
+            href={linkTo(session.id, tab.view)}
+            data-view={tab.view}
+            data-waiting={tab.view === (session.pending?.kind === "review" ? "changes" : session.pending && "chat")}
+            aria-current={tab.view === view && "page"}
+            aria-keyshortcuts={tab.key}
+          >
+            {tab.label}
+          </a>
+        ))}
+      </nav>
+      <Problem error={error ?? stopping.error} />
+    </header>
+  );
+}

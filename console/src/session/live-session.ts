@@ -1,0 +1,152 @@
+import { batch, signal } from "@preact/signals";
+import { complete, SessionApi } from "../api/client.ts";
+import { hasCode } from "../api/http.ts";
+import type { CompletionRequest, Session } from "../api/types.ts";
+import { messageOf } from "../ui/async.ts";
+import { paced, sleep } from "../ui/pacing.ts";
+import { isWorking } from "../ui/status.tsx";
+import { Transcript } from "./transcript.ts";
+
+/** No event tells of a change of status, so the session is read after each event, and this often besides. */
+const POLL_MS = { working: 1_000, idle: 5_000 };
+const REFRESH_GAP_MS = 300;
+const RECONNECT_MS = { first: 500, most: 5_000 };
+
+/** A session as the server has it now, and what a user can do to it. Nothing here is lost with the page. */
+export class LiveSession {
+  readonly id: string;
+  readonly api: SessionApi;
+  readonly transcript = new Transcript();
+  readonly session = signal<Session>();
+  readonly caughtUp = signal(false);
+  readonly missing = signal(false);
+  /** Why the events are not coming, while they are not. */
+  readonly outage = signal<string>();
+  /** Auto-continue was switched on during a step, and the server takes no request before that ends. */
+  readonly autoQueued = signal(false);
+  /** Counts the answers to actions, each of which is newer than any read that began before it. */
+  #actions = 0;
+
+  constructor(id: string) {
+    this.id = id;
+    this.api = new SessionApi(id);
+  }
+
+  /** Keeps it up to date until `signal` aborts. */
+  watch(signal: AbortSignal): void {
+    void this.#poll(signal);
+    void this.#follow(signal);
+  }
+
+  get auto(): boolean {
+    return this.autoQueued.value || this.session.value?.background === true;
+  }
+
+  /** Runs the next step, or all of them if auto-continue is on. */
+  advance(): Promise<void> {
+    return this.#complete({ background: this.auto });
+  }
+
+  say(content: string): Promise<void> {
+    return this.#complete({ background: this.auto, messages: [{ role: "user", content }] });
+  }
+
+  async setAuto(on: boolean): Promise<void> {
+    this.autoQueued.value = on && this.session.peek()?.status === "running";
+    if (!on) this.#accept(await this.api.pause());
+    else if (!this.autoQueued.peek()) await this.#complete({ background: true });
+  }
+
+  async stop(): Promise<void> {
+    this.autoQueued.value = false;
+    this.#accept(await this.api.cancel());
+  }
+
+  /** A decision runs no step by itself, and whoever made it wants to see what comes of it. */
+  async decide(decision: Promise<Session>): Promise<void> {
+    const session = await decision.finally(this.#refresh);
+    this.#accept(session);
+    // The decision stands even if the step cannot start, and Continue is there to try again.
+    if (session.status === "ready" && !session.background) await this.advance().catch(() => {});
+  }
+
+  /** `expected_step` makes sure that a page which is behind, such as a second tab, runs nothing. */
+  async #complete(fields: Pick<CompletionRequest, "messages"> & { background: boolean }): Promise<void> {
+    const session = this.session.peek();
+    if (!session) return;
+    const request = { ...fields, model: session.model, session_id: this.id, expected_step: session.step };
+    const { ended } = await complete(request).finally(this.#refresh);
+    this.#accept({ ...session, status: "running", background: fields.background });
+    void ended.then(this.#refresh);
+  }
+
+  #accept(session: Session): void {
+    this.#actions += 1;
+    this.session.value = session;
+    this.#refresh();
+  }
+
+  readonly #refresh = paced(REFRESH_GAP_MS, async () => {
+    const actions = this.#actions;
+    try {
+      const session = await this.api.get();
+      if (actions !== this.#actions) return;
+      this.session.value = session;
+      if (this.autoQueued.peek() && session.status !== "running") {
+        await this.#complete({ background: true });
+        this.autoQueued.value = false;
+      }
+    } catch (error) {
+      // The next poll tries again, and an outage shows where the events fail.
+      if (isMissing(error)) this.missing.value = true;
+    }
+  });
+
+  async #poll(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && !this.missing.peek()) {
+      this.#refresh();
+      const session = this.session.peek();
+      await sleep(!session || isWorking(session) ? POLL_MS.working : POLL_MS.idle, signal);
+    }
+  }
+
+  async #follow(signal: AbortSignal): Promise<void> {
+    const { transcript } = this;
+    for (let delay = RECONNECT_MS.first; !signal.aborted && !this.missing.peek(); delay *= 2) {
+      try {
+        await this.#catchUp(signal);
+        const events = await this.api.follow(transcript.seq.peek(), signal);
+        transcript.dropFragments();
+        this.outage.value = undefined;
+        delay = RECONNECT_MS.first;
+        this.#refresh();
+        for await (const event of events) {
+          batch(() => transcript.add(event));
+          if (!event.partial || this.session.peek()?.status !== "running") this.#refresh();
+        }
+      } catch (error) {
+        if (isMissing(error)) this.missing.value = true;
+        else if (!signal.aborted) {
+          this.outage.value = error instanceof TypeError ? "The connection was lost." : messageOf(error);
+        }
+      }
+      await sleep(Math.min(delay, RECONNECT_MS.most), signal);
+    }
+  }
+
+  /** In pages, which are drawn once each; the stream would have the past drawn event by event. */
+  async #catchUp(signal: AbortSignal): Promise<void> {
+    for (let more = true; more; ) {
+      const { data, has_more } = await this.api.events(this.transcript.seq.peek(), signal);
+      batch(() => {
+        for (const event of data) this.transcript.add(event);
+      });
+      more = has_more;
+    }
+    this.caughtUp.value = true;
+  }
+}
+
+function isMissing(error: unknown): boolean {
+  return hasCode(error, "session_not_found", "invalid_request");
+}

@@ -1,0 +1,83 @@
+import { Check, CornerUpLeft, GitCommitHorizontal, Info, Undo2, X } from "lucide-preact";
+import type { VNode } from "preact";
+import type { EventOf } from "../api/types.ts";
+import { Disclosure } from "../ui/disclosure.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { RequestBody, TITLES } from "./request-card.tsx";
+import type { Remark } from "./transcript.ts";
+
+const SHORT_HASH = 7;
+const DECISIONS = { approve: "Approved", reject: "Rejected", reply: "Answered", withdrawn: "Withdrawn" };
+const ICONS = { approve: Check, reject: X, reply: CornerUpLeft, withdrawn: Info };
+
+export function RemarkView({ remark }: { remark: Remark }): VNode {
+  switch (remark.type) {
+    case "message":
+      return <Message from={remark.role} text={remark.content} />;
+    case "notice":
+      return (
+        <p class="aside">
+          <Info /> {remark.message}
+        </p>
+      );
+    case "reviewed":
+      return <Reviewed outcome={remark.outcome} />;
+    case "answered":
+      return <Answered {...remark} />;
+  }
+}
+
+function Message({ from, text }: { from: "user" | "assistant"; text: string }): VNode {
+  return (
+    <article class="message" data-from={from} aria-label={from === "user" ? "You" : "Baton"}>
+      <Markdown text={text} />
+    </article>
+  );
+}
+
+function Answered({ request, outcome }: Extract<Remark, { type: "answered" }>): VNode {
+  const { decision, expired, text, run } = outcome;
+  const Icon = ICONS[decision];
+  const isQuestion = request.kind === "question";
+  const summary = (
+    <>
+      <Icon /> {TITLES[request.kind]} · {expired ? "Expired" : DECISIONS[decision]}
+    </>
+  );
+  return (
+    <>
+      <Disclosure class="settled" summary={summary} openByDefault={isQuestion}>
+        {() => <RequestBody request={request} />}
+      </Disclosure>
+      {/* Words that went with any other answer are a message of the session too, and are shown as that. */}
+      {text && (isQuestion || run) && <Message from="user" text={text} />}
+    </>
+  );
+}
+
+function Reviewed({ outcome: { decision, commit, branch, text } }: { outcome: EventOf<"review_resolved"> }): VNode {
+  if (decision === "approve") {
+    return (
+      <p class="callout" data-tone="good">
+        <GitCommitHorizontal />
+        {commit ? (
+          <span>
+            Committed <code title={commit}>{commit.slice(0, SHORT_HASH)}</code> to <code>{branch ?? "HEAD"}</code>
+          </span>
+        ) : (
+          "Applied to your files, with no commit"
+        )}
+      </p>
+    );
+  }
+  const rejected = decision === "reject";
+  return (
+    <>
+      <p class="aside">
+        {rejected ? <Undo2 /> : <CornerUpLeft />}
+        {rejected ? "Rejected. The changes were discarded." : "The review was closed. The changes were kept."}
+      </p>
+      {rejected && text && <Message from="user" text={text} />}
+    </>
+  );
+}

@@ -1,0 +1,138 @@
+import { useSignal } from "@preact/signals";
+import { ArrowRight, Hand } from "lucide-preact";
+import type { VNode } from "preact";
+import type { Answer, HumanRequest } from "../api/types.ts";
+import { Receipts } from "../review/receipts.tsx";
+import { linkTo } from "../shell/route.ts";
+import { Arguments } from "../timeline/call.tsx";
+import { useAction } from "../ui/async.ts";
+import { Line } from "../ui/controls.tsx";
+import { words } from "../ui/format.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { Problem } from "../ui/states.tsx";
+import { useStored } from "../ui/stored.ts";
+import { TextBox } from "../ui/text-box.tsx";
+import type { LiveSession } from "./live-session.ts";
+
+type Kind = HumanRequest["kind"];
+type Decidable = Exclude<HumanRequest, { kind: "review" }>;
+
+export const TITLES: Record<Kind, string> = {
+  question: "Question",
+  permission: "Permission",
+  plan: "Plan",
+  checkpoint: "Checkpoint",
+  escalation: "Escalation",
+  budget: "Budget",
+  review: "Ready for review",
+};
+
+/** The label of each answer that a kind of request takes. `reply` is words with no decision. */
+const ANSWERS: Record<Decidable["kind"], { approve?: string; reply?: string; reject: string }> = {
+  question: { reply: "Answer", reject: "Decline" },
+  permission: { approve: "Allow once", reject: "Deny" },
+  plan: { approve: "Approve the plan", reply: "Have it rewritten", reject: "Reject and stop" },
+  checkpoint: { approve: "Approve", reply: "Reply", reject: "Reject" },
+  escalation: { approve: "Go on", reject: "Give up" },
+  budget: { approve: "Raise the limit", reject: "Give up" },
+};
+
+export function RequestCard({ live, request }: { live: LiveSession; request: HumanRequest }): VNode {
+  const { kind, agent, expires_at } = request;
+  return (
+    <section class="request" aria-label={TITLES[kind]}>
+      <h2>
+        <Hand /> {TITLES[kind]}
+        {agent && <small>from {agent}</small>}
+        {expires_at && <small>expires at {new Date(expires_at).toLocaleTimeString()}</small>}
+      </h2>
+      <RequestBody request={request} />
+      {request.kind === "review" ? (
+        <a class="button primary" href={linkTo(live.id, "changes")}>
+          Review the changes <ArrowRight />
+        </a>
+      ) : (
+        <AnswerForm live={live} request={request} />
+      )}
+    </section>
+  );
+}
+
+export function RequestBody({ request }: { request: HumanRequest }): VNode {
+  if (request.kind === "review") {
+    return (
+      <>
+        <strong>{request.message.split("\n")[0]}</strong>
+        <Receipts checks={request.checks} verified={request.verified} />
+      </>
+    );
+  }
+  return (
+    <>
+      <Markdown text={request.prompt} />
+      {request.kind === "permission" && <Arguments args={request.args} />}
+    </>
+  );
+}
+
+function AnswerForm({ live, request }: { live: LiveSession; request: Decidable }): VNode {
+  const text = useStored(`draft/${live.id}/${request.id}`, "");
+  const limits = useSignal(request.kind === "budget" ? Object.entries(request.extension).map(asTyped) : []);
+  const { busy, error, run } = useAction();
+  const labels = ANSWERS[request.kind];
+  const scope = request.kind === "permission" ? request.scope : undefined;
+  const budget = Object.fromEntries(limits.value.map(({ name, typed }) => [name, Number(typed)]));
+
+  const answer = (fields: Answer): void =>
+    run(async () => {
+      await live.decide(live.api.answer(request.id, { ...fields, text: text.value }));
+      text.value = "";
+    });
+  const button = (label: string, fields: Answer, primary = false): VNode => (
+    <button
+      type="button"
+      class={primary ? "button primary" : "button"}
+      disabled={busy || (!fields.decision && !text.value.trim())}
+      onClick={() => answer(fields)}
+    >
+      {label}
+    </button>
+  );
+
+  return (
+    <>
+      {limits.value.map(({ name, typed }, index) => (
+        <Line
+          key={name}
+          label={words(name)}
+          value={typed}
+          onChange={(value) => {
+            limits.value = limits.value.with(index, { name, typed: value });
+          }}
+        />
+      ))}
+      {request.kind === "question" ? (
+        <TextBox text={text} label="Your answer" onEnter={() => text.value.trim() && answer({})} />
+      ) : (
+        <TextBox text={text} label="A note for the agent (optional)" />
+      )}
+      <Problem error={error} />
+      <div class="buttons">
+        {labels.approve &&
+          button(labels.approve, { decision: "approve", ...(request.kind === "budget" && { budget }) }, true)}
+        {scope && button("Allow for this session", { decision: "approve", remember: "session" })}
+        {labels.reply && button(labels.reply, {}, !labels.approve)}
+        {button(labels.reject, { decision: "reject" })}
+      </div>
+      {scope && (
+        <small>
+          For this session means every later <code>{scope}</code>.
+        </small>
+      )}
+    </>
+  );
+}
+
+function asTyped([name, limit]: [string, number]): { name: string; typed: string } {
+  return { name, typed: String(limit) };
+}

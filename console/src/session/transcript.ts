@@ -1,0 +1,147 @@
+import { signal } from "@preact/signals";
+import type { EventOf, HumanRequest, SessionEvent } from "../api/types.ts";
+import { Call, type Lane, Step } from "../timeline/steps.ts";
+import { tokens } from "../ui/format.ts";
+
+const MAX_LIVE_OUTPUT_CHARS = 50_000;
+
+export type Remark =
+  | EventOf<"message" | "notice">
+  | { type: "answered"; request: HumanRequest; outcome: EventOf<"input_resolved"> }
+  | { type: "reviewed"; outcome: EventOf<"review_resolved"> };
+
+/**
+ * A session's events, folded into its chat and its steps. Each part is a signal of its own, so an event redraws only
+ * what it changed, however long the session is.
+ */
+export class Transcript {
+  readonly chat = signal<readonly Remark[]>([]);
+  readonly steps = signal<readonly Step[]>([]);
+  readonly hasProcess = signal(false);
+  /** Of the last stored event: where to resume. */
+  readonly seq = signal(0);
+  readonly #agents = new Map<string, string>();
+  readonly #calls = new Map<string, Call>();
+  readonly #requests = new Map<string, HumanRequest>();
+
+  add(event: SessionEvent): void {
+    if (event.run && event.agent) this.#agents.set(event.run, event.agent);
+    if (event.seq === undefined) this.#addFragment(event);
+    else if (event.seq > this.seq.peek()) {
+      this.seq.value = event.seq;
+      this.#addStored(event);
+    }
+  }
+
+  /** For when the rest of the turn under way will not come, or would come after a gap. */
+  dropFragments(): void {
+    this.steps.peek().at(-1)?.dropFragments();
+  }
+
+  #addFragment(event: SessionEvent): void {
+    if (event.type === "thought") this.#laneOf(event).thinking.value += event.content;
+    if (event.type === "message") this.#laneOf(event).saying.value += event.content;
+    if (event.type !== "tool_output") return;
+    const output = this.#calls.get(keyOf(event))?.output;
+    if (output) output.value = (output.value + event.content).slice(-MAX_LIVE_OUTPUT_CHARS);
+  }
+
+  #addStored(event: SessionEvent): void {
+    switch (event.type) {
+      case "thought":
+        this.#turnOf(event).add({ kind: "thought", text: event.content });
+        break;
+      case "message":
+        this.#addMessage(event);
+        break;
+      case "tool_call": {
+        const call = new Call(event);
+        this.#calls.set(keyOf(event), call);
+        this.#turnOf(event).add({ kind: "call", call });
+        break;
+      }
+      case "tool_result":
+        this.#addResult(event);
+        break;
+      case "lakeview_summary":
+        this.#turnOf(event).summary.value = event;
+        break;
+      case "input_request":
+        this.#requests.set(event.request_id, event.request);
+        break;
+      case "input_resolved": {
+        const request = this.#requests.get(event.request_id);
+        if (request) this.#say({ type: "answered", request, outcome: event });
+        break;
+      }
+      case "review_resolved":
+        this.#say({ type: "reviewed", outcome: event });
+        break;
+      case "notice":
+        if (event.run) this.#note(event, event.message);
+        else {
+          this.dropFragments();
+          this.#say(event);
+        }
+        break;
+      case "compaction":
+        this.#note(
+          event,
+          `Compacted the history: ${tokens(event.tokens_before)} became ${tokens(event.tokens_after)}.`,
+        );
+        break;
+      case "review_request":
+        this.#note(event, "The changes are ready for review.");
+        break;
+      case "tool_output":
+        break;
+      default:
+        if (event.type.startsWith("process.")) this.hasProcess.value = true;
+        this.#note(event, event.message);
+    }
+  }
+
+  #addMessage(event: EventOf<"message">): void {
+    const fromUser = event.role === "user";
+    if (!event.run) this.#say(event);
+    if (!event.run && (fromUser || event.step === 0)) return;
+    this.#turnOf(event).add({ kind: fromUser ? "brief" : "report", text: event.content });
+  }
+
+  #addResult(event: EventOf<"tool_result">): void {
+    const call = this.#calls.get(keyOf(event));
+    if (!call) return;
+    call.result.value = event;
+    call.output.value = "";
+    // A call that waited for a human or a sub-agent is also the work of the step that finished it.
+    if (call.event.step !== event.step) this.#laneOf(event).add({ kind: "call", call });
+  }
+
+  #say(remark: Remark): void {
+    this.chat.value = [...this.chat.peek(), remark];
+  }
+
+  #note(event: SessionEvent, text: string): void {
+    this.#laneOf(event).add({ kind: "note", text });
+  }
+
+  /** The lane of an event that shows its turn to be stored. */
+  #turnOf(event: SessionEvent): Lane {
+    const lane = this.#laneOf(event);
+    lane.dropFragments();
+    return lane;
+  }
+
+  #laneOf({ step: number, run = "" }: SessionEvent): Lane {
+    let step = this.steps.peek().findLast((known) => known.number <= number);
+    if (step?.number !== number) {
+      step = new Step(number);
+      this.steps.value = [...this.steps.peek(), step].sort((a, b) => a.number - b.number);
+    }
+    return step.lane(run, this.#agents);
+  }
+}
+
+function keyOf({ run = "", call_id }: { run?: string; call_id: string }): string {
+  return `${run} ${call_id}`;
+}

@@ -1,0 +1,38 @@
+import { signal } from "@preact/signals";
+import { apiKey } from "../api/http.ts";
+
+const VIEWS = ["chat", "steps", "changes", "process", "artifacts"] as const;
+export type View = (typeof VIEWS)[number];
+
+export type Route = { page: "new" } | { page: "list" } | { page: "session"; id: string; view: View };
+
+export const NEW_SESSION = "#/";
+export const SESSION_LIST = "#/sessions";
+
+export const route = signal<Route>({ page: "new" });
+
+export function linkTo(id: string, view: View = "chat"): string {
+  return `${SESSION_LIST}/${id}/${view}`;
+}
+
+export function go(link: string): void {
+  location.hash = link;
+}
+
+export function watchAddress(): void {
+  readAddress();
+  addEventListener("hashchange", readAddress);
+}
+
+function readAddress(): void {
+  // In a fragment a plus sign is itself, not a space.
+  const key = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("key");
+  if (key !== null) {
+    apiKey.value = key;
+    history.replaceState(null, "", location.pathname);
+  }
+  const [, page, id, view] = location.hash.split("/");
+  if (page !== "sessions") route.value = { page: "new" };
+  else if (!id) route.value = { page: "list" };
+  else route.value = { page: "session", id, view: VIEWS.find((known) => known === view) ?? "chat" };
+}

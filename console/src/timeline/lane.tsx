@@ -1,0 +1,79 @@
+import { Bot } from "lucide-preact";
+import type { VNode } from "preact";
+import type { SessionApi } from "../api/client.ts";
+import { Disclosure } from "../ui/disclosure.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { CallView } from "./call.tsx";
+import type { Entry, Lane } from "./steps.ts";
+import { type Headline, headlineOf, tagsIn } from "./wording.ts";
+
+interface Props {
+  api: SessionApi;
+  /** Whether its step is under way. */
+  running: boolean;
+}
+
+export function HeadlineView({ headline: { task, details, tags = "" } }: { headline: Headline }): VNode {
+  return (
+    <span class="headline">
+      <span>
+        <strong>{task}</strong>
+        {tagsIn(tags).map((tag) => (
+          <span key={tag} class="tag">
+            {tag}
+          </span>
+        ))}
+      </span>
+      {details && <span>{details}</span>}
+    </span>
+  );
+}
+
+export function LaneView({ lane, ...props }: Props & { lane: Lane }): VNode {
+  const streaming = [lane.thinking.value, lane.saying.value].filter(Boolean).join("\n\n");
+  return (
+    <>
+      {lane.entries.value.map((entry, index) => (
+        <EntryView key={index} entry={entry} {...props} />
+      ))}
+      {streaming && <EntryView entry={{ kind: "thought", text: streaming }} {...props} />}
+    </>
+  );
+}
+
+function EntryView({ entry, ...props }: Props & { entry: Entry }): VNode {
+  switch (entry.kind) {
+    case "call":
+      return <CallView call={entry.call} {...props} />;
+    case "agent":
+      return <SubAgent lane={entry.lane} {...props} />;
+    case "brief":
+      return (
+        <Disclosure class="settled" summary="Brief">
+          {() => <Markdown text={entry.text} />}
+        </Disclosure>
+      );
+    default:
+      return (
+        <div class={entry.kind}>
+          <Markdown text={entry.text} />
+        </div>
+      );
+  }
+}
+
+function SubAgent({ lane, ...props }: Props & { lane: Lane }): VNode {
+  const summary = (
+    <>
+      <span class="agent-name">
+        <Bot /> {lane.agent}
+      </span>
+      <HeadlineView headline={headlineOf(lane)} />
+    </>
+  );
+  return (
+    <Disclosure class="sub-agent" summary={summary} openByDefault>
+      {() => <LaneView lane={lane} {...props} />}
+    </Disclosure>
+  );
+}

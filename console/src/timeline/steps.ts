@@ -1,0 +1,66 @@
+import { signal } from "@preact/signals";
+import type { EventOf } from "../api/types.ts";
+
+export class Call {
+  readonly event: EventOf<"tool_call">;
+  /** What it has printed so far. The result replaces it. */
+  readonly output = signal("");
+  readonly result = signal<EventOf<"tool_result">>();
+
+  constructor(event: EventOf<"tool_call">) {
+    this.event = event;
+  }
+}
+
+export type Entry =
+  | { kind: "call"; call: Call }
+  | { kind: "thought" | "brief" | "report" | "note"; text: string }
+  | { kind: "agent"; lane: Lane };
+
+/** What one agent did in one step, with the lanes of its sub-agents among it. */
+export class Lane {
+  readonly agent: string | undefined;
+  readonly entries = signal<readonly Entry[]>([]);
+  readonly summary = signal<EventOf<"lakeview_summary">>();
+  /** The model's turn as it streams in. The stored turn replaces it. */
+  readonly thinking = signal("");
+  readonly saying = signal("");
+
+  constructor(agent?: string) {
+    this.agent = agent;
+  }
+
+  add(entry: Entry): void {
+    this.entries.value = [...this.entries.peek(), entry];
+  }
+
+  dropFragments(): void {
+    this.thinking.value = "";
+    this.saying.value = "";
+  }
+}
+
+export class Step {
+  readonly number: number;
+  readonly root = new Lane();
+  /** By the path of the run, such as `/coder-1/tester-2`. */
+  readonly #lanes = new Map([["", this.root]]);
+
+  constructor(number: number) {
+    this.number = number;
+  }
+
+  /** `agents` has the name of each run, because a parent that only waits has no event of its own in this step. */
+  lane(run: string, agents: ReadonlyMap<string, string>): Lane {
+    const known = this.#lanes.get(run);
+    if (known) return known;
+    const lane = new Lane(agents.get(run));
+    this.#lanes.set(run, lane);
+    this.lane(run.slice(0, run.lastIndexOf("/")), agents).add({ kind: "agent", lane });
+    return lane;
+  }
+
+  dropFragments(): void {
+    for (const lane of this.#lanes.values()) lane.dropFragments();
+  }
+}

@@ -1,0 +1,33 @@
+import type { Session } from "../api/types.ts";
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function tokens(amount: number): string {
+  return `${compact.format(amount)} tokens`;
+}
+
+/** Money where the model has a price, else tokens. */
+export function spend({ cost_usd, total_tokens }: Session["usage"]): string {
+  if (cost_usd === null) return tokens(total_tokens);
+  return cost_usd > 0 && cost_usd < 0.01 ? "<$0.01" : `$${cost_usd.toFixed(2)}`;
+}
+
+export function age(since: string): string {
+  const minutes = Math.floor((Date.now() - Date.parse(since)) / 60_000);
+  if (minutes < 1) return "now";
+  if (minutes < 60) return `${minutes}m`;
+  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / (24 * 60))}d`;
+}
+
+/** `max_llm_calls` as "max llm calls". */
+export function words(name: string): string {
+  return name.replaceAll("_", " ").toLowerCase();
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}

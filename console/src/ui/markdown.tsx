@@ -1,0 +1,58 @@
+import DOMPurify from "dompurify";
+import { Marked, type Token } from "marked";
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { Code } from "./code.tsx";
+
+const TAGS = "p br hr h1 h2 h3 h4 h5 h6 strong em del code pre blockquote ul ol li a table thead tbody tr th td";
+
+function escaped(text: string): string {
+  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+const marked = new Marked({
+  breaks: true,
+  // HTML is not recognised at all, so that `<img>` or `List<T>` in a sentence is read as it was written.
+  tokenizer: { html: () => undefined, tag: () => undefined },
+  renderer: {
+    // Fetching an image would tell its host whatever a model had put in the address.
+    image: ({ href, text }) => `<a href="${escaped(href)}">${escaped(text || href)}</a>`,
+    checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
+  },
+});
+
+function sanitised(block: Token): DocumentFragment {
+  const fragment =
+    DOMPurify.sanitize(marked.parser([block]), {
+      ALLOWED_TAGS: TAGS.split(" "),
+      ALLOWED_ATTR: ["href", "start", "align"],
+      ADD_URI_SAFE_ATTR: ["start", "align"],
+      // Not relative links: one to `#key=…` would change who is signed in.
+      ALLOWED_URI_REGEXP: /^(?:https?|mailto):/i,
+      RETURN_DOM_FRAGMENT: true,
+    }) ?? new DocumentFragment();
+  for (const link of fragment.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
+  return fragment;
+}
+
+/** A block is redrawn only when its source changes, so text that is streaming in costs its last paragraph. */
+function Prose({ block }: { block: Token }): VNode {
+  const host = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => host.current?.replaceChildren(sanitised(block)), [block.raw]);
+  return <div ref={host} />;
+}
+
+export function Markdown({ text }: { text: string }): VNode {
+  const blocks = useMemo(() => marked.lexer(text).filter(({ type }) => type !== "space" && type !== "def"), [text]);
+  return (
+    <div class="markdown">
+      {blocks.map((block, index) =>
+        block.type === "code" ? (
+          <Code key={index} text={block.text} language={block.lang} />
+        ) : (
+          <Prose key={index} block={block} />
+        ),
+      )}
+    </div>
+  );
+}
