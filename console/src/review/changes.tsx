@@ -77,7 +77,7 @@ function ReviewView({ live, review }: { live: LiveSession; review: Review }): VN
         </section>
         <section aria-label="Receipts">
           <h2 class="eyebrow">Receipts</h2>
-          <Receipts checks={review.checks} verified={review.verified} />
+          <Receipts {...review} />
         </section>
         {draft ? (
           <>

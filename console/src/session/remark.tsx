@@ -55,7 +55,7 @@ function Answered({ request, outcome }: Extract<Remark, { type: "answered" }>): 
   );
 }
 
-function Reviewed({ outcome: { decision, commit, branch, text } }: { outcome: EventOf<"review_resolved"> }): VNode {
+function Reviewed({ outcome: { decision, commit, branch } }: { outcome: EventOf<"review_resolved"> }): VNode {
   if (decision === "approve") {
     return (
       <p class="callout" data-tone="good">
@@ -72,12 +72,9 @@ function Reviewed({ outcome: { decision, commit, branch, text } }: { outcome: Ev
   }
   const rejected = decision === "reject";
   return (
-    <>
-      <p class="aside">
-        {rejected ? <Undo2 /> : <CornerUpLeft />}
-        {rejected ? "Rejected. The changes were discarded." : "The review was closed. The changes were kept."}
-      </p>
-      {rejected && text && <Message from="user" text={text} />}
-    </>
+    <p class="aside">
+      {rejected ? <Undo2 /> : <CornerUpLeft />}
+      {rejected ? "Rejected. The changes were discarded." : "The review was closed. The changes were kept."}
+    </p>
   );
 }

@@ -63,7 +63,7 @@ export function RequestBody({ request }: { request: HumanRequest }): VNode {
     return (
       <>
         <strong>{request.message.split("\n")[0]}</strong>
-        <Receipts checks={request.checks} verified={request.verified} />
+        <Receipts {...request} />
       </>
     );
   }

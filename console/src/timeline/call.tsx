@@ -17,6 +17,8 @@ const TERMINAL_CODES = new RegExp(`${String.fromCharCode(27)}\\[[0-9;?]*[A-Za-z]
 export function CallView({ call, api, running }: { call: Call; api: SessionApi; running: boolean }): VNode {
   const { verb, subject } = describeCall(call.event);
   const result = call.result.value;
+  // The chat and the receipts say all there is to say of these.
+  const routine = ["task_done", "ask_user", "baton.check"].includes(call.event.tool_name) && result?.ok !== false;
   const summary = (
     <>
       <span data-tone={result && (result.ok ? "good" : "bad")}>
@@ -38,7 +40,7 @@ export function CallView({ call, api, running }: { call: Call; api: SessionApi; 
     </>
   );
   return (
-    <Disclosure class="call" summary={summary} openByDefault={call.event.tool_name !== "task_done"}>
+    <Disclosure class="call" summary={summary} openByDefault={!routine}>
       {() => (
         <>
           {!isWhollyIn(subject, call.event.args) && <Arguments args={call.event.args} />}

@@ -50,6 +50,7 @@ test("a task goes from a new session, through a reload, a rejection and comments
   await button(page, "Reject").click();
   await textOf(region(page, "Chat")).toMatch(/discarded.*Do not hard-code it.*It adds\..*Ready for review/s);
   expect(lastPrompt(upstream)).toContain("Do not hard-code it");
+  expect(await page.getByRole("article").getByText("Do not hard-code it").count()).toBe(1);
 
   upstream.willCall("file_editor", edit("b + a", "a + b")).willCall("task_done", { summary: "Reordered." });
   await openTab(page, "Changes");
