@@ -1,13 +1,13 @@
+import type { Node } from "../cards/graph.ts";
 import { fill } from "../cards/references.ts";
 import type { Step } from "../sessions/program.ts";
 import { eventOf } from "./events.ts";
 import type { History } from "./history.ts";
 import { advanceNode, lockIsFree } from "./node.ts";
 import { completed } from "./plugins.ts";
-import { linksOf, nextMoves } from "./schedule.ts";
+import { nextMoves, runningIn } from "./schedule.ts";
 import {
   type Fact,
-  isActive,
   liveProcesses,
   type Process,
   prefixOf,
@@ -61,6 +61,8 @@ export class Orchestrator {
       for (const process of liveProcesses(this.#tree)) if (!process.verdict) await this.#schedule(process);
       const { workIsDue } = await this.#sweep(false);
       if (this.#step.entries.length === before) return workIsDue;
+      // A node's end is stored before the next one starts.
+      await this.#step.stored();
       this.#step.signal.throwIfAborted();
     }
   }
@@ -73,7 +75,7 @@ export class Orchestrator {
     for (const { id } of start) this.record({ type: "started", process: process.id, node: id });
 
     const failing = process.closing && process.closing.status !== "success";
-    if (failing || (skip.length === 0 && ![...process.nodes.values()].some(isActive)))
+    if (failing || (skip.length === 0 && runningIn(process).length === 0))
       await this.#end(process, this.#verdictOf(process));
   }
 
@@ -122,7 +124,7 @@ export class Orchestrator {
       working: [],
     };
     const visits = liveProcesses(this.#tree).flatMap((process) =>
-      [...process.nodes].flatMap(([id, state]) => (isActive(state) ? [visitTo(sweep, process, id)] : [])),
+      runningIn(process).map((node) => visitTo(sweep, process, node)),
     );
     const results = await Promise.allSettled(visits.map(({ visit }) => advanceNode(visit)));
     for (const { visit, facts } of visits) {
@@ -133,9 +135,8 @@ export class Orchestrator {
   }
 }
 
-function visitTo(sweep: Sweep, process: Process, id: string): { visit: Visit; facts: Fact[] } {
-  const node = linksOf(process.graph).get(id)?.node;
-  if (!node) throw new Error(`${process.id} has no step ${id}`);
+function visitTo(sweep: Sweep, process: Process, node: Node): { visit: Visit; facts: Fact[] } {
+  const { id } = node;
   const state = stateOf(process, id);
   const prefix = `${prefixOf(process, id)}${state.tries}.`;
   const facts: Fact[] = [];

@@ -1,6 +1,6 @@
 import { type Compiled, END, type Node } from "../cards/graph.ts";
 import { isObject } from "../json.ts";
-import { downstreamOf, linksOf } from "./schedule.ts";
+import { downstreamOf, firstFrontier, linksOf, successorsOf } from "./schedule.ts";
 import {
   type Fact,
   isActive,
@@ -55,6 +55,7 @@ function moveNode(tree: Tree, process: Process, node: Node, fact: NodeFact): str
       return [];
     case "skipped":
       state.status = "skipped";
+      moveFrontier(process, node);
       process.steps[node.id] ??= { output: null };
       return [];
     case "locked":
@@ -84,6 +85,7 @@ function moveNode(tree: Tree, process: Process, node: Node, fact: NodeFact): str
       const output = ("output" in fact ? fact.output : state.output) ?? null;
       Object.assign(state, { status: state.fault ? "failed" : "done", holdsLock: false, escalated: false });
       store(process, node, output);
+      moveFrontier(process, node);
       const closing = fact.closing ?? (fact.to.includes(END) ? { status: "success" } : undefined);
       // The first ending stands, unless a step that was still running then fails.
       if (!process.closing || (process.closing.status === "success" && closing && closing.status !== "success"))
@@ -126,12 +128,20 @@ function addProcess(
     supervised: supervised ?? parent?.supervised,
     depth: parent ? parent.depth + 1 : 0,
     nodes: new Map(graph.nodes.map(({ id }) => [id, { ...unvisited(), hasTurn: starting.has(id) }])),
+    frontier: firstFrontier(graph),
     steps: {},
     lastOutput: null,
     visits: 0,
     spawned: 0,
     extensions: 0,
   });
+}
+
+function moveFrontier(process: Process, { id: over }: Node): void {
+  process.frontier.delete(over);
+  for (const id of successorsOf(process.graph, over)) {
+    if (stateOf(process, id).status === "pending") process.frontier.add(id);
+  }
 }
 
 function passTurn(tree: Tree, process: Process, from: Node, to: string[]): string[] {
@@ -146,6 +156,7 @@ function passTurn(tree: Tree, process: Process, from: Node, to: string[]): strin
     const state = stateOf(process, id);
     const prefixes = isActive(state) ? dropWork(tree, prefixOf(process, id)) : [];
     process.nodes.set(id, unvisited(state.visit));
+    process.frontier.add(id);
     return prefixes;
   });
   for (const id of targets) stateOf(process, id).hasTurn = true;

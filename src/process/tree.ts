@@ -70,6 +70,8 @@ export interface Process extends Start {
   graph: Graph;
   references: Compiled["references"];
   nodes: Map<string, NodeState>;
+  /** The nodes that are running, and those that may be able to start. No other needs looking at. */
+  frontier: Set<string>;
   steps: Scope["steps"];
   lastOutput: unknown;
   visits: number;

@@ -45,7 +45,8 @@ export async function runEffect(
     }
     const kept = keep(services, lease, result);
     lease.add({ kind: "tool_result", ...call, ...kept, ...snapshot() });
-    await lease.stored();
+    // A call that only reads can be made again, so its result may share a write with whatever comes next.
+    if (!effect.readOnly) await lease.stored();
     return kept;
   } catch (error) {
     // Only this run's time is up. The session goes on and never replays the turn, so the call needs its result now.

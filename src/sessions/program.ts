@@ -151,6 +151,8 @@ export interface Step {
   abandon(prefix: string): void;
   /** Gives the step its LakeView summary, for a program that makes no model turn of its own. */
   summarise(summary: { task: string; details: string; tags: string; ok: boolean }): void;
+  /** Resolves when all that was recorded is in the database. */
+  stored(): Promise<void>;
   /** Adds to this run's log, once per key if one is given. */
   record(body: Extract<Body, { kind: "event" | "input" | "compaction" | "fact" | "artifact" }>, key?: string): void;
 }

@@ -224,6 +224,10 @@ export class RunStep implements Step {
     }
   }
 
+  stored(): Promise<void> {
+    return this.#lease.stored();
+  }
+
   async #stepChild(name: string, program: string, task: string, brief: Brief): Promise<News | undefined> {
     const [lease, path] = [this.#lease, this.children.pathOf(name)];
     if (lease.log.of(path).length === 0) {

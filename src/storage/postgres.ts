@@ -6,6 +6,7 @@ import type { Database, Sql, Transaction } from "./database.ts";
 const CONNECT_TIMEOUT_MS = 5_000;
 const QUEUE_CONNECTIONS = 3;
 const QUERY_TIMEOUT_MS = 60_000;
+const MAX_PREPARED = 200;
 /** A replica that is paused inside a transaction must not keep its row locks from the one that takes over. */
 const BEGIN = "begin; set local idle_in_transaction_session_timeout = '5s'";
 /** SQLSTATE classes that are about reaching the server: connection, login, database name, resources, shutdown. */
@@ -32,8 +33,15 @@ export function openPostgres(url: string, log: Logger): Database {
       `Cannot use Postgres at ${host}${pathname}: ${cause}. Check that it is running and that BATON_DATABASE_URL is right.`,
     );
   }
+  // A named statement is parsed and planned once for each connection, which is most of a short one's cost.
+  const names = new Map<string, string>();
+  function nameOf(text: string): string | undefined {
+    if (!names.has(text) && names.size < MAX_PREPARED) names.set(text, `baton_${names.size}`);
+    return names.get(text);
+  }
   const through = (client: pg.Pool | pg.PoolClient): Sql => ({
-    query: async (text, values) => (await client.query(text, values).catch(explain)).rows,
+    query: async (text, values) =>
+      (await client.query({ name: values && nameOf(text), text, values }).catch(explain)).rows,
   });
 
   return {

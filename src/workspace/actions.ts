@@ -6,7 +6,7 @@ import { runCommand, type Site, setUp } from "./commands.ts";
 import { listFiles, MAX_DIFF_BYTES, patchBetween } from "./diff.ts";
 import { Directory, SCRATCHPAD } from "./directory.ts";
 import { isAtOrUnder, statOf } from "./disk.ts";
-import { edit } from "./editor.ts";
+import { type EditAction, edit } from "./editor.ts";
 import { confine } from "./paths.ts";
 import { search } from "./search.ts";
 import type { Store } from "./store.ts";
@@ -45,14 +45,10 @@ async function perform(site: Site, directory: Directory, action: Action, live?: 
       await directory.prepare(signal);
       return restore(site.store, directory, action.path);
     case "create":
-      return directory.write(() => create(directory, action), signal);
     case "replace":
     case "insert":
     case "delete":
-      return directory.write(
-        async () => ({ ...(await edit(directory.files, action)), tree: await directory.snapshot() }),
-        signal,
-      );
+      return directory.write(() => change(directory, action), signal);
     case "add":
       return directory.write(() => add(site.store, directory, action.path), signal);
     case "shell":
@@ -60,12 +56,14 @@ async function perform(site: Site, directory: Directory, action: Action, live?: 
   }
 }
 
-/** A file written on purpose joins the snapshot even when ignored, or a fork or a takeover would lose it. */
-async function create(directory: Directory, action: ActionOf<"create">): Promise<ActionResult> {
+async function change(directory: Directory, action: Exclude<EditAction, { kind: "view" }>): Promise<ActionResult> {
   const { ok, output } = await edit(directory.files, action);
-  if (!ok) return { ok, output, tree: await directory.snapshot() };
+  if (!ok || action.kind === "delete") return { ok, output, tree: await directory.snapshot() };
   const path = relative(directory.files, await realpath(await confine(directory.files, action.path)));
-  const tree = await directory.snapshot(path);
+  if (action.kind !== "create") return { ok, output, tree: await directory.snapshot({ only: path }) };
+
+  // A file written on purpose joins the snapshot even when ignored, or a fork or a takeover would lose it.
+  const tree = await directory.snapshot({ force: path });
   if (path === SCRATCHPAD) return { ok, output, tree };
   const isKept = tree !== directory.checkout.tree || (await directory.git.text(["ls-files", "--", path])) !== "";
   const note = `${path} is in a submodule, nested repository or dependency folder, so no review will include it.`;
@@ -83,7 +81,7 @@ async function shell(site: Site, directory: Directory, action: ActionOf<"shell">
 /** Like `git add .`, adding everything leaves ignored files out: they have to be named. */
 async function add(store: Store, directory: Directory, given: string | undefined): Promise<ActionResult> {
   const path = await scopeOf(directory, given);
-  const tree = await directory.snapshot(path);
+  const tree = await directory.snapshot({ force: path });
   if (path !== undefined && !(await statOf(join(directory.files, path)))) {
     const edits = await diffTrees(store, directory.checkout.base, tree);
     const wasDeleted = edits.some((edit) => isAtOrUnder(edit.path, path));

@@ -6,7 +6,7 @@ import { isAtOrUnder, readJson, removeFolder, statOf, writeWhole } from "./disk.
 import { commitOfBase, installDisposableGit } from "./disposable-git.ts";
 import type { Git } from "./git.ts";
 import { ifUnlocked, withLock } from "./lock.ts";
-import { excluding, stageFiles } from "./staging.ts";
+import { excluding, type Staging, stageFiles } from "./staging.ts";
 import type { Store } from "./store.ts";
 import type { Checkout } from "./types.ts";
 
@@ -88,10 +88,10 @@ export class Directory {
     return withLock(`${this.folder}.lock`, guarded, signal);
   }
 
-  /** Stores the files as a tree, along with anything at `force` that git ignores. */
-  async snapshot(force?: string): Promise<string> {
+  /** Stores the files as a tree. */
+  async snapshot(hints: Pick<Staging, "force" | "only"> = {}): Promise<string> {
     try {
-      const { touched } = await stageFiles(this.git, { without: this.contents.borrowed, force, frozen: SCRATCHPAD });
+      const { touched } = await stageFiles(this.git, { ...hints, without: this.contents.borrowed, frozen: SCRATCHPAD });
       const tree = touched ? await this.git.text(["write-tree"]) : (this.contents.tree ?? this.checkout.tree);
       await this.record({ tree });
       return tree;

@@ -1,4 +1,5 @@
 import { copyFile, stat, utimes } from "node:fs/promises";
+import { basename } from "node:path";
 import { ifPresent, isAtOrUnder } from "./disk.ts";
 import { type Git, joinFields, splitFields } from "./git.ts";
 import { MODE, parseEdits } from "./trees.ts";
@@ -10,6 +11,8 @@ export interface Staging {
   force?: string;
   /** A path whose entry, or lack of one, stays as it is whatever is on disk. It wins over `force`. */
   frozen?: string;
+  /** The one file that was written, by its real path. If it is tracked, no other is looked at. */
+  only?: string;
 }
 
 export interface Staged {
@@ -22,14 +25,19 @@ export interface Staged {
  * Brings an index up to date with its files. Unlike `git add`, it never enters a submodule or nested repository,
  * whose configuration could make git run a program, and it leaves their entries alone.
  */
-export async function stageFiles(git: Git, { without, force, frozen }: Staging): Promise<Staged> {
+export async function stageFiles(git: Git, { without, force, frozen, only }: Staging): Promise<Staged> {
+  const isFree = (path: string): boolean => frozen === undefined || !isAtOrUnder(path, frozen);
+  // A change to .gitignore may uncover other files.
+  if (only !== undefined && isFree(only) && !basename(only).startsWith(".git")) {
+    const { exitCode } = await git.attempt(["update-index", "--", only]);
+    if (exitCode === 0) return { touched: true, nestedRepositories: [] };
+  }
   const others = ["ls-files", "-z", "--others", ...excluding(without)];
   const [tracked, untracked, forced] = await Promise.all([
     rawFields(git, ["diff-files", "-z", "--no-renames", "--ignore-submodules=all"]).then(parseEdits),
     rawFields(git, [...others, "--exclude-standard"]),
     force === undefined ? [] : rawFields(git, [...others, "--", force]),
   ]);
-  const isFree = (path: string): boolean => frozen === undefined || !isAtOrUnder(path, frozen);
   const edits = tracked.filter(({ path, before }) => isFree(path) && before?.mode !== MODE.submodule);
   const gone = edits.filter(({ after }) => !after || after.mode === MODE.submodule).map(({ path }) => path);
   const changed = edits.filter(({ after }) => after && after.mode !== MODE.submodule).map(({ path }) => path);
