@@ -5,7 +5,8 @@ import { apiKeyFile, storedApiKey } from "../config/api-key.ts";
 import { type Config, DEFAULT_WORKSPACE, type Flags, loadConfig } from "../config/config.ts";
 import { Failure } from "../failure.ts";
 import { BatonClient } from "../terminal/client.ts";
-import { findRepository } from "../workspace/repository.ts";
+import { requireBranchName, requireUnusedBranch } from "../workspace/approval/branches.ts";
+import { findRepository, openRepository } from "../workspace/repository.ts";
 import type { WorkspaceView } from "../workspace/view.ts";
 
 const PROBE_MS = 2_000;
@@ -14,6 +15,7 @@ export interface ConnectFlags extends Flags {
   url?: string;
   check?: string;
   session?: string;
+  branch?: string;
 }
 
 export interface Connection {
@@ -32,6 +34,7 @@ export async function connect(flags: ConnectFlags): Promise<Connection> {
   const repository = await repositoryOf(config);
   if (!repository)
     throw new Failure("not_a_repository", "This is no git repository. Run `git init`, or name one with --workspace.");
+  if (flags.branch !== undefined && existsSync(repository)) await requireNewBranch(repository, flags.branch);
   // One process holds an embedded database, so each repository has a spare for when the usual one is taken.
   const spare = join(config.dataDir, "runs", createHash("sha256").update(repository).digest("hex").slice(0, 16));
   const ways = [
@@ -43,12 +46,24 @@ export async function connect(flags: ConnectFlags): Promise<Connection> {
   for (const open of ways) {
     const connection = await open();
     if (!connection) continue;
-    if (!flags.session || (await connection.client.session(flags.session).catch(unlessCode("session_not_found"))))
-      return connection;
+    if (!flags.session) return connection;
+    const session = await connection.client.session(flags.session).catch(unlessCode("session_not_found"));
+    if (session?.workspace === connection.workspace.name) return connection;
+    const home = session && (await connection.client.workspaces()).find(({ name }) => name === session.workspace);
     await connection.close();
+    if (!session) continue;
+    const where = home?.path ?? `the workspace ${session.workspace}`;
+    throw new Failure("invalid_request", `Session ${session.id} belongs to ${where}. Run the command there.`);
   }
   const cure = "If a server has it, name that with --url; a server's own check cannot be replaced with --check.";
   throw new Failure("session_not_found", `Found no session ${flags.session}. ${cure}`);
+}
+
+/** Approval checks this too, but only after all the work. */
+async function requireNewBranch(path: string, branch: string): Promise<void> {
+  const repository = await openRepository(path);
+  await requireBranchName(repository, branch);
+  await requireUnusedBranch(repository, branch);
 }
 
 function unlessCode(code: string): (error: unknown) => undefined {
@@ -93,7 +108,8 @@ async function named(url: string, config: Config, flags: ConnectFlags): Promise<
   if (flags.check !== undefined && flags.check !== workspace.check) {
     throw new Failure("bad_config", "A server runs only the check in its own baton.yaml. Drop --check, or drop --url.");
   }
-  return elsewhere(client, workspace);
+  const warnings = workspace.path === repository ? [] : [`Working in ${workspace.path ?? workspace.name} at ${url}.`];
+  return { ...elsewhere(client, workspace), warnings };
 }
 
 /** The server at the configured address, if it serves this repository with this check. */

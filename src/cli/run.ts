@@ -2,17 +2,17 @@ import { text } from "node:stream/consumers";
 import { Failure, messageOf } from "../failure.ts";
 import { isObject, parseJson } from "../json.ts";
 import { painted } from "../terminal/paint.ts";
-import { type Ending, EXIT_CODES, Run } from "../terminal/run.ts";
+import { type Ending, EXIT_CODES, type Fields, Run } from "../terminal/run.ts";
 import { Screen } from "../terminal/screen.ts";
 import { NO_SANDBOX } from "./banner.ts";
 import { type ConnectFlags, type Connection, connect } from "./connect.ts";
+import { shellQuoted } from "./curl.ts";
 import { untilStopped } from "./signals.ts";
 
 export interface RunFlags extends ConnectFlags {
   model: string;
   json?: boolean;
   approve?: boolean;
-  branch?: string;
   autonomy?: string;
   input?: string;
 }
@@ -24,7 +24,8 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
   let run: Run | undefined;
   let ending: Ending & { code?: string };
   try {
-    const opening = await openingOf(words, flags);
+    const task = (words.join(" ") === "-" ? await text(process.stdin) : words.join(" ")).trim();
+    const fields = fieldsOf(task, flags);
     connection = await connect(flags);
     const { client, workspace, warnings } = connection;
     for (const warning of [...warnings, ...(workspace.sandbox === "unavailable" ? [NO_SANDBOX] : [])]) {
@@ -33,21 +34,20 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
     const interactive = !flags.json && process.stdin.isTTY && process.stdout.isTTY;
     run = new Run(client, screen, { workspace, interactive, approve: flags.approve === true, branch: flags.branch });
     const stopped = untilStopped().then((): Ending => ({ outcome: "error", message: "Stopped. Nothing is lost." }));
-    ending = await Promise.race([run.drive({ ...opening, workspace: workspace.name }), stopped]);
+    ending = await Promise.race([run.drive(task, { ...fields, workspace: workspace.name }), stopped]);
   } catch (error) {
     if (!(error instanceof Failure)) console.error(error);
     ending = { outcome: "error", message: messageOf(error), code: error instanceof Failure ? error.code : undefined };
   }
 
-  const report = flags.json ? JSON.stringify(reportOf(ending, screen, run)) : closingWords(ending, run);
+  const report = flags.json ? JSON.stringify(reportOf(ending, screen, run)) : closingWords(ending, flags, run);
   await connection?.close();
   const out = ending.outcome === "error" && !flags.json ? process.stderr : process.stdout;
   // A step that was stopped on another server still has its stream open.
   out.write(`${report}\n`, () => process.exit(EXIT_CODES[ending.outcome]));
 }
 
-async function openingOf(words: string[], flags: RunFlags): Promise<{ model: string; [field: string]: unknown }> {
-  const task = (words.join(" ") === "-" ? await text(process.stdin) : words.join(" ")).trim();
+function fieldsOf(task: string, flags: RunFlags): Fields {
   if (!task && !flags.session && !flags.input) {
     throw new Failure(
       "invalid_request",
@@ -60,7 +60,6 @@ async function openingOf(words: string[], flags: RunFlags): Promise<{ model: str
     throw new Failure("invalid_request", "--input needs a JSON object.");
   return {
     model: flags.model.replace(/:chat$/, ""),
-    messages: task ? [{ role: "user", content: task }] : [],
     session_id: flags.session,
     autonomy: flags.autonomy?.toUpperCase(),
     input,
@@ -82,7 +81,7 @@ function reportOf({ outcome, message, code }: Ending & { code?: string }, { answ
   };
 }
 
-function closingWords({ outcome, message }: Ending, run?: Run): string {
+function closingWords({ outcome, message }: Ending, flags: RunFlags, run?: Run): string {
   const style = (
     { committed: "green", error: "red", check_failed: "red", needs_human: "yellow", no_changes: "dim" } as const
   )[outcome];
@@ -90,8 +89,14 @@ function closingWords({ outcome, message }: Ending, run?: Run): string {
   if (outcome !== "committed" && run?.landed) lines.push(`Committed before that: ${run.landed.commit}.`);
   if (run?.sessionId) {
     const { steps, total_tokens, cost_usd } = run.session?.usage ?? {};
-    const spent = steps ? `${steps} steps, ${total_tokens} tokens${cost_usd ? `, $${cost_usd.toFixed(4)}` : ""}. ` : "";
-    lines.push(painted("dim", `${spent}To go on: baton run --session ${run.sessionId}`));
+    const spent = steps
+      ? `${steps} ${steps === 1 ? "step" : "steps"}, ${total_tokens} tokens${cost_usd ? `, $${cost_usd.toFixed(4)}` : ""}. `
+      : "";
+    const kept = (["url", "workspace", "config", "check", "branch"] as const).flatMap((name) => {
+      const value = name === "branch" && run.landed ? undefined : flags[name];
+      return value === undefined ? [] : ` --${name} ${shellQuoted(value)}`;
+    });
+    lines.push(painted("dim", `${spent}To go on: baton run --session ${run.sessionId}${kept.join("")}`));
   }
   return lines.join("\n");
 }

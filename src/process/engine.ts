@@ -6,16 +6,7 @@ import type { History } from "./history.ts";
 import { advanceNode, lockIsFree } from "./node.ts";
 import { completed } from "./plugins.ts";
 import { nextMoves, runningIn } from "./schedule.ts";
-import {
-  type Fact,
-  liveProcesses,
-  type Process,
-  prefixOf,
-  scopeOf,
-  stateOf,
-  type Tree,
-  type Verdict,
-} from "./tree.ts";
+import { type Fact, liveProcesses, type Process, prefixOf, scopeOf, stateOf, type Tree, type Verdict } from "./tree.ts";
 import { type Engine, faultOf, type Sweep, type Visit } from "./visit.ts";
 
 /** Jumps back may take a process through its steps this many times over. */

@@ -92,8 +92,9 @@ async function takeStep(engine: Engine, step: Step, again?: Again): Promise<Outc
     const refusal = await start(orchestrator, engine, step, brief.compiled, input);
     if (refusal) return refusal;
   }
+  const known = step.entries.length;
   const workIsDue = await orchestrator.advance();
-  step.summarise(progressOf(tree));
+  step.summarise(progressOf(tree, step.entries.slice(known)));
   return tree.root?.verdict ? outcomeOf(tree.root.verdict) : { kind: workIsDue ? "yield" : "wait" };
 }
 

@@ -111,8 +111,11 @@ function phaseOfProcess({ verdict, closing }: Process, steps: Phase[]): Phase {
   return closing ? "finalizing" : (ACTIVE_PHASES.find((phase) => steps.includes(phase)) ?? "pending");
 }
 
-/** Where the card stands, as the summary that closes a step. */
-export function progressOf(tree: Tree): { task: string; details: string; tags: string; ok: boolean } {
+/** Where the card stands, as the summary that closes a step. What a plugin announced in that step comes first. */
+export function progressOf(
+  tree: Tree,
+  added: readonly Stored[],
+): { task: string; details: string; tags: string; ok: boolean } {
   const { root } = tree;
   const live = liveProcesses(tree);
   const counted = root?.graph.quiet ? live.find(({ graph }) => !graph.quiet) : root;
@@ -120,8 +123,11 @@ export function progressOf(tree: Tree): { task: string; details: string; tags: s
   const ended = states.filter((state) => state.status !== "pending" && !isActive(state)).length;
   const active = live.flatMap(({ nodes }) => [...nodes].filter(([, state]) => isActive(state)));
   const names = [...new Set(active.map(([id]) => id))].slice(0, MAX_NAMED_STEPS).join(", ");
+  const announced = added.flatMap((entry) =>
+    entry.kind === "event" && entry.event.type.includes(".") && "message" in entry.event ? entry.event.message : [],
+  );
   return {
-    task: root?.verdict ? "The card has ended" : "Running the card",
+    task: root?.verdict ? "The card has ended" : (announced.at(-1) ?? "Running the card"),
     details: [counted && `${ended} of ${states.length} steps are over.`, names && `Under way: ${names}.`]
       .filter(Boolean)
       .join(" "),

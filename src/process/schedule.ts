@@ -17,7 +17,10 @@ export function linksOf(graph: Graph): Map<string, Links> {
   const known = linksByGraph.get(graph);
   if (known) return known;
   const links = new Map(
-    graph.nodes.map((node, position): [string, Links] => [node.id, { node, position, ahead: [], behind: [], dependents: [] }]),
+    graph.nodes.map((node, position): [string, Links] => [
+      node.id,
+      { node, position, ahead: [], behind: [], dependents: [] },
+    ]),
   );
   for (const link of links.values()) {
     const { node, position } = link;

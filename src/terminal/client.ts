@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Failure } from "../failure.ts";
 import { isObject } from "../json.ts";
 import type { SessionEvent } from "../sessions/events.ts";
+import { CHECK_TOOL } from "../sessions/receipts.ts";
 import { type ReviewView, reviewSchema } from "../sessions/review-view.ts";
 import { type SessionView, sessionSchema } from "../sessions/view.ts";
 import { type WorkspaceView, workspaceViewSchema } from "../workspace/view.ts";
@@ -20,6 +21,8 @@ const chunkSchema = z.object({
     }),
   ),
 });
+
+const eventsSchema = z.object({ data: z.array(z.custom<SessionEvent>(isObject)), has_more: z.boolean() });
 
 const landedSchema = z.object({ commit: z.string().nullable(), branch: z.string().nullable(), session: sessionSchema });
 
@@ -62,6 +65,20 @@ export class BatonClient {
 
   review(id: string): Promise<ReviewView> {
     return this.#call(reviewSchema, `${routeOf(id)}/review`);
+  }
+
+  /** The last check that the session ran, on these changes or earlier ones. */
+  async lastCheck(id: string): Promise<{ command: string; output: string } | undefined> {
+    let check: { command: string; output: string } | undefined;
+    for (let [after, more] = [0, true]; more; ) {
+      const { data, has_more } = await this.#call(eventsSchema, `${routeOf(id)}/events?after=${after}`);
+      for (const event of data.filter((it) => "tool_name" in it && it.tool_name === CHECK_TOOL)) {
+        if (event.type === "tool_call") check = { command: String(event.args.command), output: "" };
+        if (event.type === "tool_result" && check) check.output = event.output;
+      }
+      [after, more] = [data.at(-1)?.seq ?? after, has_more];
+    }
+    return check;
   }
 
   answer(id: string, body: object): Promise<SessionView> {

@@ -1,18 +1,11 @@
 import { styleText } from "node:util";
+import { fileLabel, inert } from "../inert.ts";
 import type { ReviewView } from "../sessions/review-view.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
-const CONTROL_PICTURES = 0x2400;
+const CHECK_OUTPUT_LINES = 20;
 const DIFF_COLOURS = { "+": "green", "-": "red", "@": "cyan" } as const;
-
-/** Text from a model or a file, made unable to move the cursor, hide a line or reorder one. */
-export function inert(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 0x20 ? String.fromCharCode(CONTROL_PICTURES + code) : "\ufffd";
-  });
-}
 
 /** In colour, unless standard output is no terminal or NO_COLOR is set. */
 export function painted(style: Style, text: string): string {
@@ -32,7 +25,7 @@ export function diffLines(diff: string): string[] {
 }
 
 /** The diff first, so that what must be read before deciding is at the bottom of the screen. */
-export function reviewLines(review: ReviewView): string[] {
+export function reviewLines(review: ReviewView, checkOutput = ""): string[] {
   const { diff, included_user_diff, files, warnings, checks, check, message } = review;
   const own = included_user_diff
     ? [
@@ -53,23 +46,17 @@ export function reviewLines(review: ReviewView): string[] {
     "",
     ...files.map(fileLine),
     ...warnings.map((warning) => painted("yellow", `! ${warning}`)),
-    ...checks.map(({ command, exit_code }) => painted("dim", `$ ${command} (exit ${exit_code})`)),
+    ...new Set(checks.map(({ command, exit_code }) => painted("dim", `$ ${command} (exit ${exit_code})`))),
+    ...(check?.exit_code ? inert(checkOutput).trimEnd().split("\n").slice(-CHECK_OUTPUT_LINES) : []),
     verdict,
     "",
     painted("bold", `Review: ${message ?? ""}`),
   ];
 }
 
-function fileLine({
-  path,
-  status,
-  additions,
-  deletions,
-  binary,
-  warning,
-  withheld,
-}: ReviewView["files"][number]): string {
+function fileLine(file: ReviewView["files"][number]): string {
+  const { status, additions, deletions, binary, warning, withheld } = file;
   const size = binary ? "binary" : `${painted("green", `+${additions}`)} ${painted("red", `-${deletions}`)}`;
   const note = [warning, withheld && "It is left out of the commit."].filter(Boolean).join(" ");
-  return `${status.padEnd(8)} ${inert(path).replaceAll("\n", "␊")}  ${size}${note && painted("yellow", `  ! ${note}`)}`;
+  return `${status.padEnd(8)} ${fileLabel(file)}  ${size}${note && painted("yellow", `  ! ${note}`)}`;
 }

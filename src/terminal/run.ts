@@ -1,12 +1,13 @@
 import { setTimeout } from "node:timers/promises";
 import { Failure } from "../failure.ts";
+import { inert } from "../inert.ts";
 import type { HumanRequest } from "../sessions/requests.ts";
 import type { ReviewView } from "../sessions/review-view.ts";
 import type { SessionView } from "../sessions/view.ts";
 import type { WorkspaceView } from "../workspace/view.ts";
 import type { BatonClient } from "./client.ts";
 import { askAbout, askAboutReview, decideUnasked, type ReviewDecision } from "./decisions.ts";
-import { inert, painted, reviewLines } from "./paint.ts";
+import { painted, reviewLines } from "./paint.ts";
 import type { Screen } from "./screen.ts";
 
 const POLL_MS = 500;
@@ -16,6 +17,13 @@ export const EXIT_CODES = { committed: 0, error: 1, needs_human: 2, no_changes: 
 export interface Ending {
   outcome: keyof typeof EXIT_CODES;
   message: string;
+}
+
+/** Of a request for a step. */
+export interface Fields {
+  model: string;
+  session_id?: string;
+  [field: string]: unknown;
 }
 
 export interface Terms {
@@ -43,12 +51,25 @@ export class Run {
     this.#terms = terms;
   }
 
-  /** `opening` is the first request's body. */
-  async drive(opening: { model: string; [field: string]: unknown }): Promise<Ending> {
-    for (let next: SessionView | Ending = await this.#step(opening); ; next = await this.#advance(next)) {
+  async drive(task: string, fields: Fields): Promise<Ending> {
+    for (let next: SessionView | Ending = await this.#open(task, fields); ; next = await this.#advance(next)) {
       if ("outcome" in next) return next;
       this.session = next;
     }
+  }
+
+  /** The task `approve` or `reject` decides the request that a session waits at, if it is no question. */
+  async #open(task: string, fields: Fields): Promise<SessionView> {
+    const decision = /^(approve|reject)$/.exec(task.toLowerCase())?.[0];
+    const { id, pending } = decision && fields.session_id ? await this.#client.session(fields.session_id) : {};
+    if (!id || !pending || pending.kind === "question") {
+      return this.#step({ ...fields, messages: task ? [{ role: "user", content: task }] : [] });
+    }
+    this.sessionId = id;
+    if (pending.kind === "review" && decision === "approve") {
+      throw new Failure("invalid_request", "A review is approved with the flag --approve.");
+    }
+    return this.#client.answer(id, { request_id: pending.id, decision });
   }
 
   async #advance(session: SessionView): Promise<SessionView | Ending> {
@@ -75,7 +96,7 @@ export class Run {
     }
   }
 
-  async #step(fields: { model: string; [field: string]: unknown }): Promise<SessionView> {
+  async #step(fields: Fields): Promise<SessionView> {
     try {
       const session = await this.#client.step(fields, (piece) => {
         this.sessionId = piece.sessionId;
@@ -85,7 +106,7 @@ export class Run {
       return session;
     } catch (error) {
       const busy = error instanceof Failure && error.code === "session_busy";
-      if (!busy || typeof fields.session_id !== "string") throw error;
+      if (!busy || fields.session_id === undefined) throw error;
       await this.#watch(fields.session_id);
       return this.#step(fields);
     }
@@ -107,17 +128,19 @@ export class Run {
     if (request.kind === "permission" && request.tool_name !== "bash")
       this.#screen.print(inert(JSON.stringify(request.args, null, 2)));
     const answer = this.#terms.interactive ? await askAbout(request) : undefined;
-    if (!answer) return { outcome: "needs_human", message: `The session is waiting at a ${request.kind} request.` };
-    return this.#client.answer(id, { request_id: request.id, ...answer });
+    if (answer) return this.#client.answer(id, { request_id: request.id, ...answer });
+    const how = request.kind === "question" ? "your answer" : '"approve" or "reject"';
+    return { outcome: "needs_human", message: `The ${request.kind} request is open. Go on with ${how} as the task.` };
   }
 
   async #settleReview(id: string): Promise<SessionView | Ending> {
     const { workspace, approve, interactive } = this.#terms;
-    const review = await this.#client.review(id);
+    const [review, lastCheck] = await Promise.all([this.#client.review(id), this.#client.lastCheck(id)]);
     this.review = review;
-    this.#screen.print(reviewLines(review).join("\n"));
+    this.#screen.print(reviewLines(review, lastCheck?.output).join("\n"));
     const asked = interactive && !approve ? await askAboutReview() : undefined;
-    const decision = asked ?? decideUnasked(review, workspace.check, approve);
+    // Leaving out --check on a later run does not let the changes off it.
+    const decision = asked ?? decideUnasked(review, workspace.check ?? lastCheck?.command, approve);
     switch (decision.kind) {
       case "leave":
         return { outcome: decision.outcome, message: decision.why };

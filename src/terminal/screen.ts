@@ -1,8 +1,9 @@
+import { inert } from "../inert.ts";
 import { callLine } from "../openai/wording.ts";
 import type { SessionEvent } from "../sessions/events.ts";
-import { oneLine } from "../text.ts";
+import { head, oneLine } from "../text.ts";
 import type { Piece } from "./client.ts";
-import { inert, painted } from "./paint.ts";
+import { painted } from "./paint.ts";
 
 const MAX_LINE_CHARS = 200;
 
@@ -20,6 +21,7 @@ export class Screen {
 
   /** Lines that are already painted or inert. */
   print(...lines: string[]): void {
+    this.#showActivity("");
     this.#out.write(`${lines.join("\n")}\n`);
   }
 
@@ -27,6 +29,15 @@ export class Screen {
     this.#content += content;
     if (event?.type === "notice") this.print(painted("yellow", `     ! ${event.message}`));
     else if (event && !event.partial) this.#events.push(event);
+    if (event?.type === "tool_call") this.#showActivity(`     … ${callLine(event)}`);
+  }
+
+  /** On a terminal, the call under way has the last line until something is printed. */
+  #showActivity(text: string): void {
+    if (!this.#out.isTTY) return;
+    this.#out.cursorTo(0);
+    this.#out.clearLine(0);
+    if (text) this.#out.write(painted("dim", head(text.replaceAll("\n", " "), (this.#out.columns || 80) - 2)));
   }
 
   /** `asking` is the prompt of the request that the step ended in, which is shown with its question. */
@@ -41,14 +52,12 @@ export class Screen {
   }
 }
 
-/** The step's summary, and with summaries off its calls. A program that tells its own progress has that shown instead. */
+/** The step's summary, and with summaries off its calls. */
 function lineFor(events: SessionEvent[]): string {
   const summary = events.findLast((event) => event.type === "lakeview_summary");
   const calls = events.filter((event) => event.type === "tool_call").map(callLine);
-  const told = events.findLast(({ type }) => /^(meeting|stage)\.|^process\.triaged/.test(type));
   const ok = summary?.ok ?? events.every((event) => event.type !== "tool_result" || event.ok);
   const [task, details] = summary ? [summary.task, summary.details] : [calls.join("; ") || "Reply", ""];
-  const more = told && "message" in told ? told.message : details;
   const mark = ok ? painted("green", "✓") : painted("red", "✗");
-  return `${mark} ${inert(oneLine(task, MAX_LINE_CHARS))}${more && painted("dim", `  ${oneLine(more, MAX_LINE_CHARS)}`)}`;
+  return `${mark} ${inert(oneLine(task, MAX_LINE_CHARS))}${details && painted("dim", `  ${oneLine(details, MAX_LINE_CHARS)}`)}`;
 }

@@ -102,7 +102,7 @@ export class Store {
     }
     throw new Failure(
       "checkout_unreachable",
-      `The files of checkout ${id} are not in ${this.dataDir}. Give every replica the same data folder, or restore it.`,
+      `The files of checkout ${id} are not in ${this.dataDir}. Use the repository that the session began in, give every replica the same data folder, or restore it.`,
     );
   }
 

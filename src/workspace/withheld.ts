@@ -11,7 +11,7 @@ import { blobSizes, type Edit, type Entry, MODE, readBlobs } from "./trees.ts";
 /** Why a file is left out of an approval that does not name it. */
 export type Reason = "uncommittable" | "dependency" | "huge" | "secret" | "filtered" | "ignored";
 
-const UNLESS_NAMED = "It is committed only if the approval names it in `paths`.";
+const UNLESS_NAMED = "It is committed only if the approval names it.";
 
 export const EXPLANATIONS: Readonly<Record<Reason, string>> = {
   uncommittable: "Baton cannot commit a submodule, or a file whose name is not UTF-8.",

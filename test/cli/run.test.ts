@@ -53,6 +53,26 @@ test("a question needs a human, its answer is the next task, and no change is it
   expect([answered.exitCode, JSON.parse(answered.stdout).answer]).toEqual([3, "It is fine."]);
 });
 
+test("a permission is given with the task `approve`, a failing check says why, and the way on keeps the flags", async () => {
+  const other = await createRepo({ a: "a" });
+  const { run, env, upstream } = await withServer({
+    config: {
+      permissions: [{ tool: "bash", action: "ask" }],
+      review: { check_retries: 0 },
+      workspaces: { default: { check: "echo $((6 * 7)) are wrong; false" }, other: { path: other.path } },
+    },
+  });
+  upstream.willCall("bash", { command: "touch a" }).willSay("Done.");
+
+  const { session_id } = JSON.parse((await run("Add a", "--json")).stdout);
+  const elsewhere = await runBaton(["run", "--session", session_id, "approve"], { cwd: other.path, env });
+  const { stdout, exitCode } = await run("--session", session_id, "approve", "--branch", "work");
+
+  expect(elsewhere.stderr).toContain("belongs to");
+  expect(exitCode).toBe(4);
+  expect(stdout).toMatch(/42 are wrong[\s\S]*The check FAILS[\s\S]*--session \S+ --branch 'work'$/);
+});
+
 test("errors exit with 1 and name their cause, in JSON too", async () => {
   const { run, env, baton } = await withServer();
   const other = await createRepo({ a: "a" });
@@ -63,9 +83,10 @@ test("errors exit with 1 and name their cause, in JSON too", async () => {
     run("Hi"),
     runBaton(["run", "Hi"], { cwd: await tempDir(), env }),
     runBaton(["run", "Hi", "--url", baton.origin], { cwd: other.path, env }),
+    run("Hi", "--branch", "main"),
   ]);
 
-  expect(results.map(({ exitCode }) => exitCode)).toEqual([1, 1, 1, 1, 1]);
+  expect(results.map(({ exitCode }) => exitCode)).toEqual([1, 1, 1, 1, 1, 1]);
   expect(JSON.parse(results[1].stdout)).toMatchObject({ outcome: "error", error_code: "model_not_found" });
   expect(results.map(({ stderr }) => stderr)).toEqual([
     expect.stringContaining("Give a task"),
@@ -73,6 +94,7 @@ test("errors exit with 1 and name their cause, in JSON too", async () => {
     expect.stringMatching(/Nothing is scripted.*\nTo go on: baton run --session/),
     expect.stringContaining("git init"),
     expect.stringContaining("Choose with --workspace: default"),
+    expect.stringMatching(/^baton: The branch "main" exists[^\n]*$/),
   ]);
 });
 
@@ -91,8 +113,11 @@ test("beside a server for another repository it runs its own, and --approve neve
 
   const { session_id, ...failed } = await run("Add b", "--check", "test -e c");
   expect(failed).toMatchObject({ exit_code: 4, commit: null, review: { check: { exit_code: 1 } } });
-  expect((await run("--session", session_id)).exit_code).toBe(4);
 
-  expect((await run("--session", session_id, "--check", "test -e c", "Add c too")).exit_code).toBe(0);
+  const unchecked = await run("--session", session_id, "Add c too");
+  expect(unchecked).toMatchObject({ exit_code: 2, message: expect.stringContaining("`test -e c` has not run") });
+
+  world.upstream.willSay("Done.");
+  expect((await run("--session", session_id, "--check", "test -e c", "Submit again")).exit_code).toBe(0);
   expect([(await repo.log()).length, (await world.repo.log()).length]).toEqual([2, 1]);
 });

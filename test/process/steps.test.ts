@@ -258,3 +258,13 @@ test("no general handler carries a card past a rejected checkpoint, and a stray 
   expect((await baton.resume(asked)).last_error.code).toBe("rejected");
   expect(ofType(await baton.events(asked), "notice")).toMatchObject([{ code: "unknown_input" }]);
 });
+
+test("each step's end is committed before the next one starts, though no agent is involved", async () => {
+  const { run, sql } = await startCards();
+
+  await run(v2(["a", "b", "c"].map((id) => set(id, { id }))));
+
+  const writes = await sql("select entries from baton.log order by version");
+  const nodes = writes.map(({ entries }) => [...new Set(entries.flatMap(({ fact }) => fact?.node ?? []))].join());
+  expect(nodes.filter(Boolean)).toEqual(["a", "b", "c"]);
+});

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { shellQuoted } from "../../src/cli/curl.ts";
 import { shipped } from "../../src/package.ts";
 import { surroundings } from "../support/baton.ts";
-import { create } from "../support/client.ts";
+import { create, gate } from "../support/client.ts";
 
 /** The built command on a terminal of its own, which util-linux's `script` provides. */
 function inTerminal(args, { cwd, env }) {
@@ -52,11 +52,15 @@ test("at a terminal the user answers, permits, rejects, comments and approves wi
   expect(await repo.git("show", "--format=%s", "--name-only")).toBe("Add b and c\n\nb\nc");
 });
 
-test("Ctrl-C at a review leaves it open", async () => {
+test("what was typed ahead approves nothing, and Ctrl-C at a review leaves it open", async () => {
   const world = await surroundings();
-  world.upstream.willCall("file_editor", create("a")).willSay("Done.");
+  const done = gate({ text: "Done." });
+  world.upstream.willCall("file_editor", create("a")).will(done.answer);
   const terminal = inTerminal(["run", "Add a"], world);
 
+  await terminal.answer("✓", "a\r");
+  await expect.poll(terminal.output).toMatch(/a\r\n$/);
+  done.open();
   await terminal.answer("[q]uit?", "\u0003");
 
   expect((await terminal.ended).exitCode).toBe(2);

@@ -181,3 +181,15 @@ describe("refreshing", () => {
     expect(await agent.refresh()).toEqual({ kind: "conflict", paths: ["f"] });
   });
 });
+
+test("an edit is saved under its file's real path, leaves an ignored file out, and may uncover one", async () => {
+  const { agent } = await startInNewRepo({ "src/a": "one\n", ".gitignore": "*.log\n" });
+  await agent.run("ln -s src/a link; echo one > out.log");
+
+  await agent.replace("link", "one", "two");
+  await agent.replace("out.log", "one", "two");
+  expect(await agent.changedPaths()).toEqual(["link", "src/a"]);
+
+  await agent.replace(".gitignore", "*.log", "*.tmp");
+  expect(await agent.changedPaths()).toEqual([".gitignore", "link", "out.log", "src/a"]);
+});

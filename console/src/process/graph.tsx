@@ -5,6 +5,9 @@ import { Loaded } from "../ui/states.tsx";
 import type { Tone } from "../ui/status.tsx";
 import type { Point } from "./layout.ts";
 
+/** A graph shrinks to fit this far, and then scrolls. */
+const SMALLEST_SCALE = 0.5;
+
 export const TONES: Record<Process["phase"], Tone> = {
   escalated: "attention",
   retry: "attention",
@@ -28,7 +31,11 @@ export function ProcessGraph({ process: { name, steps } }: { process: Process })
     <Loaded resource={layout} what="the graph">
       {({ width, height, boxes, edges }) => (
         <div class="graph">
-          <svg width={width} height={height} viewBox={`0 0 ${width} ${height}`} aria-label={`The steps of ${name}`}>
+          <svg
+            style={{ maxWidth: `${width}px`, minWidth: `${width * SMALLEST_SCALE}px` }}
+            viewBox={`0 0 ${width} ${height}`}
+            aria-label={`The steps of ${name}`}
+          >
             <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="5" markerHeight="5" orient="auto">
               <path d="M0 0 8 4 0 8z" />
             </marker>

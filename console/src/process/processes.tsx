@@ -54,6 +54,7 @@ function Branch({ all, parent }: { all: Process[]; parent: string | null }): VNo
 
 function Title({ process: { name, phase, steps } }: { process: Process }): VNode {
   const done = steps.filter((step) => step.phase === "completed").length;
+  const skipped = steps.filter((step) => step.phase === "skipped").length;
   return (
     <>
       <strong class="truncated">{name}</strong>
@@ -61,7 +62,7 @@ function Title({ process: { name, phase, steps } }: { process: Process }): VNode
         {phase}
       </span>
       <small>
-        {done} of {steps.length} done
+        {done} of {steps.length - skipped} done{skipped > 0 && `, ${skipped} skipped`}
       </small>
     </>
   );

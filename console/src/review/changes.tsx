@@ -1,14 +1,16 @@
-import { FileDiff as DiffIcon } from "lucide-preact";
+import { ArrowDown, FileDiff as DiffIcon } from "lucide-preact";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
+import { inert } from "../../../src/inert.ts";
 import type { Review } from "../api/types.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import type { SessionProps } from "../session/page.tsx";
 import { useResource } from "../ui/async.ts";
 import { Code } from "../ui/code.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
-import { count } from "../ui/format.ts";
+import { count, withoutColours } from "../ui/format.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
+import { Tail } from "../ui/tail.tsx";
 import { rowsByPath } from "./diff.ts";
 import { ReviewDraft } from "./draft.ts";
 import { Counts, FileDiff, FileList, Warning } from "./files.tsx";
@@ -41,16 +43,22 @@ function ReviewView({ live, review }: { live: LiveSession; review: Review }): VN
   const { id, diff, files, ignored, warnings, included_user_diff } = review;
   const draft = useMemo(() => (id ? new ReviewDraft(live.id, id, review.message ?? "") : undefined), [id]);
   const rows = useMemo(() => rowsByPath(review), [diff, files.length]);
-  const total = (side: "additions" | "deletions"): number => files.reduce((sum, file) => sum + file[side], 0);
+  const side = useRef<HTMLDivElement>(null);
+  const total = (of: "additions" | "deletions"): number => files.reduce((sum, file) => sum + file[of], 0);
   return (
     <div class="review">
       <div class="diffs">
+        {draft && (
+          <button type="button" class="button to-verdict" onClick={() => side.current?.scrollIntoView()}>
+            <ArrowDown /> Skip to the verdict
+          </button>
+        )}
         {warnings.map((text) => (
           <Warning key={text} text={text} />
         ))}
         {included_user_diff && (
           <Disclosure class="file" summary="Your own uncommitted changes, which approving commits too" openByDefault>
-            {() => <Code text={included_user_diff} language="diff" />}
+            {() => <Code text={inert(included_user_diff)} language="diff" />}
           </Disclosure>
         )}
         {files.map((file) => (
@@ -63,7 +71,7 @@ function ReviewView({ live, review }: { live: LiveSession; review: Review }): VN
           />
         ))}
       </div>
-      <div class="review-side">
+      <div class="review-side" ref={side}>
         <section aria-label="Files">
           <h2 class="eyebrow">
             {count(files.length, "file")} <Counts additions={total("additions")} deletions={total("deletions")} />
@@ -78,15 +86,22 @@ function ReviewView({ live, review }: { live: LiveSession; review: Review }): VN
         <section aria-label="Receipts">
           <h2 class="eyebrow">Receipts</h2>
           <Receipts {...review} />
+          {Boolean(review.check?.exit_code) && (
+            <Tail class="output">
+              <Code text={withoutColours(live.transcript.checkOutput.value)} />
+            </Tail>
+          )}
         </section>
         {draft ? (
           <>
-            <Approve live={live} draft={draft} files={files} />
+            <Approve live={live} draft={draft} review={review} />
             <SendBack live={live} draft={draft} />
           </>
         ) : (
           <section>
-            <p class="hint">This is work in progress. You can comment and approve once the agent submits it.</p>
+            <p class="hint">
+              This is work in progress, and no review is open. To get one, continue, or ask the agent to submit it.
+            </p>
           </section>
         )}
       </div>

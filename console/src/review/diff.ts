@@ -1,4 +1,5 @@
 import parseDiff from "parse-diff";
+import { inert } from "../../../src/inert.ts";
 import type { Review } from "../api/types.ts";
 
 export type ChangedFile = Review["files"][number];
@@ -12,6 +13,12 @@ export interface Line {
 
 /** `meta` is a hunk's header, or git's remark on a missing newline. */
 export type Row = Line | { kind: "meta"; text: string };
+
+const MODES = [
+  [/\n(new file mode|index \S+) 120000\n/, "A symbolic link. Its text is where it points."],
+  [/\nnew (file )?mode 100755\n/, "Now executable."],
+  [/\nnew mode 100644\n/, "No longer executable."],
+] as const;
 
 const ESCAPES: Record<string, string> = {
   '"': '\\"',
@@ -52,14 +59,19 @@ function quoted(name: string): string {
 }
 
 function rowsOf(patch: string): Row[] {
-  const modes = patch.match(/(?<=\n)(old|new) mode \d+/g)?.join(", ");
+  const modes = MODES.flatMap(([line, text]): Row[] => (line.test(patch) ? [{ kind: "meta", text }] : []));
+  // Line endings are shown only where they differ.
+  const isAllCrlf = !/\n[-+ ](?!-- |\+\+ )[^\n]*(?<!\r)\n(?!\\)/.test(patch);
   const hunks = parseDiff(patch).flatMap(({ chunks }) => chunks);
-  const rows = hunks.flatMap(({ content, changes }): Row[] => [{ kind: "meta", text: content }, ...changes.map(rowOf)]);
-  return modes ? [{ kind: "meta", text: modes }, ...rows] : rows;
+  const rows = hunks.flatMap(({ content, changes }): Row[] => [
+    { kind: "meta", text: inert(content) },
+    ...changes.map((change) => rowOf(change, isAllCrlf)),
+  ]);
+  return [...modes, ...rows];
 }
 
-function rowOf(change: parseDiff.Change): Row {
-  const text = change.content.slice(1).replace(/\r$/, "");
+function rowOf(change: parseDiff.Change, isAllCrlf: boolean): Row {
+  const text = inert(change.content.slice(1).replace(isAllCrlf ? /\r$/ : /$/, ""));
   if (change.content.startsWith("\\")) return { kind: "meta", text: text.trim() };
   if (change.type === "normal") return { kind: "normal", text, before: change.ln1, after: change.ln2 };
   return change.type === "add" ? { kind: "add", text, after: change.ln } : { kind: "del", text, before: change.ln };

@@ -2,6 +2,7 @@ import type { Signal } from "@preact/signals";
 import { TriangleAlert } from "lucide-preact";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { fileLabel } from "../../../src/inert.ts";
 import { Disclosure } from "../ui/disclosure.tsx";
 import type { Comments } from "./comments.ts";
 import type { ChangedFile, Row } from "./diff.ts";
@@ -46,7 +47,7 @@ export function FileList({ files, draft }: { files: ChangedFile[]; draft: Review
             title={file.path}
             onClick={() => document.getElementById(anchorOf(file))?.scrollIntoView()}
           >
-            {file.path}
+            {fileLabel({ path: file.path })}
           </button>
           {file.withheld && <small data-tone="attention">withheld</small>}
           <Counts {...file} />
@@ -68,7 +69,7 @@ export function FileDiff({ file, rows, comments, eager }: FileDiffProps): VNode 
   const blocks = useMemo(() => Map.groupBy(rows ?? [], (_, index) => Math.floor(index / ROWS_PER_BLOCK)), [rows]);
   const summary = (
     <>
-      <code>{file.old_path ? `${file.old_path} → ${file.path}` : file.path}</code>
+      <code>{fileLabel(file)}</code>
       <span class="tag" data-tone={TONES[file.status]}>
         {file.status}
       </span>

@@ -1,15 +1,14 @@
 import { Check, CornerUpLeft, Undo2 } from "lucide-preact";
 import type { VNode } from "preact";
+import type { Review } from "../api/types.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import { go, linkTo } from "../shell/route.ts";
 import { useAction } from "../ui/async.ts";
 import { Choice, Line } from "../ui/controls.tsx";
 import { count } from "../ui/format.ts";
 import { Problem } from "../ui/states.tsx";
-import { forget } from "../ui/stored.ts";
 import { TextBox } from "../ui/text-box.tsx";
 import { feedbackFrom, written } from "./comments.ts";
-import type { ChangedFile } from "./diff.ts";
 import type { ReviewDraft } from "./draft.ts";
 
 interface Props {
@@ -17,12 +16,12 @@ interface Props {
   draft: ReviewDraft;
 }
 
-function leave({ live, draft }: Props): void {
-  forget(draft.prefix);
+function leave({ live, draft }: Props, { keepsWork = false } = {}): void {
+  draft.close({ keepsWork });
   go(linkTo(live.id));
 }
 
-export function Approve({ live, draft, files }: Props & { files: ChangedFile[] }): VNode {
+export function Approve({ live, draft, review: { files, check } }: Props & { review: Review }): VNode {
   const { busy, error, run } = useAction();
   const [destination, branch] = [draft.destination.value, draft.branch.value.trim()];
   const apply = destination === "apply";
@@ -31,6 +30,11 @@ export function Approve({ live, draft, files }: Props & { files: ChangedFile[] }
   const complete = chosen > 0 && (apply || draft.message.value.trim()) && (destination !== "branch" || branch);
 
   async function approve(): Promise<void> {
+    const doubts = [
+      check?.exit_code && "The check fails.",
+      unsent && `Your ${count(unsent, "comment")} will not be sent.`,
+    ];
+    if (doubts.some(Boolean) && !confirm(`${doubts.filter(Boolean).join(" ")} Approve anyway?`)) return;
     const approval = live.api.approve({
       review_id: draft.reviewId,
       paths: draft.pathsAmong(files),
@@ -70,7 +74,6 @@ export function Approve({ live, draft, files }: Props & { files: ChangedFile[] }
         <Check /> Approve and {apply ? "apply" : "commit"} {count(chosen, "file")}
       </button>
       {chosen < files.length && <small>The other files stay in the session, unapproved.</small>}
-      {unsent > 0 && <small>Approving does not send your {count(unsent, "comment")}.</small>}
     </section>
   );
 }
@@ -83,7 +86,7 @@ export function SendBack({ live, draft }: Props): VNode {
   /** A plain message closes the review and keeps the changes. */
   async function requestChanges(): Promise<void> {
     await live.say(`Keep your changes, and address this review:\n\n${feedback}`);
-    leave({ live, draft });
+    leave({ live, draft }, { keepsWork: true });
   }
   async function reject(): Promise<void> {
     await live.decide(live.api.reject(draft.reviewId, feedback).then(({ session }) => session));

@@ -1,8 +1,6 @@
 import { useComputed } from "@preact/signals";
 import type { VNode } from "preact";
 import { headlineOf } from "../timeline/wording.ts";
-import { Code } from "../ui/code.tsx";
-import { asText } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Problem, Spinner } from "../ui/states.tsx";
 import { isWorking } from "../ui/status.tsx";
@@ -35,7 +33,7 @@ function History({ transcript }: { transcript: Transcript }): VNode {
 
 /** Where the session stands, and what to do about it. */
 function Standing({ live, session }: SessionProps): VNode | null {
-  const { status, last_error, result } = session;
+  const { status, last_error } = session;
   const latest = live.transcript.steps.value.at(-1);
   if (isWorking(session)) {
     const current = latest && latest.number > session.step ? latest.root : undefined;
@@ -58,8 +56,6 @@ function Standing({ live, session }: SessionProps): VNode | null {
       return <p class="hint">It is waiting for a timer, a signal or a remote agent.</p>;
     case "failed":
       return <Problem error={`${last_error?.message ?? "It failed."} Send a message, or fork from an earlier step.`} />;
-    case "completed":
-      return typeof result === "object" && result !== null ? <Code text={asText(result)} language="json" /> : null;
     default:
       return null;
   }

@@ -42,6 +42,7 @@ function promptFor(session: Session): string {
   if (isWorking(session)) return "Write now, and send when it pauses…";
   if (session.pending?.kind === "review") return "Ask for more; the changes are kept…";
   if (session.pending?.kind === "question") return "Answer the question…";
+  if (session.pending?.kind === "permission") return "Deny it, and say what to do instead…";
   if (session.pending) return "Say what to do instead…";
   return isFinished(session) ? "Give the next task…" : "Steer the next step…";
 }

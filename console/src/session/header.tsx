@@ -24,8 +24,14 @@ export function Header({
   view,
   onListChanged,
 }: SessionProps & { view: View; onListChanged(): void }): VNode {
-  const { busy, error, run } = useAction();
-  const stopping = useAction();
+  const offline = live.outage.value !== undefined;
+  const { busy, error, run } = useAction(offline);
+  const stopping = useAction(offline);
+
+  async function stop(): Promise<void> {
+    if (!session.pending || confirm("Stop the session, and close the request that is waiting for you?"))
+      await live.stop();
+  }
 
   async function remove(): Promise<void> {
     if (!confirm("Delete this session, and its changes that you have not approved?")) return;
@@ -62,7 +68,7 @@ export function Header({
           class="button"
           disabled={isFinished(session) || stopping.busy}
           title="Interrupt the work. A new message reopens the session"
-          onClick={() => stopping.run(() => live.stop())}
+          onClick={() => stopping.run(stop)}
         >
           <Square /> Stop
         </button>
@@ -90,7 +96,7 @@ export function Header({
           </a>
         ))}
       </nav>
-      <Problem error={error ?? stopping.error} />
+      {!offline && <Problem error={error ?? stopping.error} />}
     </header>
   );
 }

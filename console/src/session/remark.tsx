@@ -37,11 +37,13 @@ function Message({ from, text }: { from: "user" | "assistant"; text: string }): 
 
 function Answered({ request, outcome }: Extract<Remark, { type: "answered" }>): VNode {
   const { decision, expired, text, run } = outcome;
-  const Icon = ICONS[decision];
+  // Words in place of a decision allow nothing.
+  const shown = decision === "reply" && request.kind === "permission" ? "reject" : decision;
+  const Icon = ICONS[shown];
   const isQuestion = request.kind === "question";
   const summary = (
     <>
-      <Icon /> {TITLES[request.kind]} · {expired ? "Expired" : DECISIONS[decision]}
+      <Icon /> {TITLES[request.kind]} · {expired ? "Expired" : DECISIONS[shown]}
     </>
   );
   return (

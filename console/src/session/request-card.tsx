@@ -44,7 +44,9 @@ export function RequestCard({ live, request }: { live: LiveSession; request: Hum
       <h2>
         <Hand /> {TITLES[kind]}
         {agent && <small>from {agent}</small>}
-        {expires_at && <small>expires at {new Date(expires_at).toLocaleTimeString()}</small>}
+        {expires_at && (
+          <small>expires {new Date(expires_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}</small>
+        )}
       </h2>
       <RequestBody request={request} />
       {request.kind === "review" ? (
@@ -69,7 +71,9 @@ export function RequestBody({ request }: { request: HumanRequest }): VNode {
   }
   return (
     <>
-      <Markdown text={request.prompt} />
+      <Markdown
+        text={request.kind === "permission" && request.tool_name === "bash" ? "Run this command?" : request.prompt}
+      />
       {request.kind === "permission" && <Arguments args={request.args} />}
     </>
   );

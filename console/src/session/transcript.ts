@@ -18,6 +18,8 @@ export class Transcript {
   readonly chat = signal<readonly Remark[]>([]);
   readonly steps = signal<readonly Step[]>([]);
   readonly hasProcess = signal(false);
+  /** Of the last run of the workspace's check. */
+  readonly checkOutput = signal("");
   /** Of the last stored event: where to resume. */
   readonly seq = signal(0);
   readonly #agents = new Map<string, string>();
@@ -111,6 +113,7 @@ export class Transcript {
   #addResult(event: EventOf<"tool_result">): void {
     const call = this.#calls.get(keyOf(event));
     if (!call) return;
+    if (event.tool_name === "baton.check") this.checkOutput.value = event.output;
     call.result.value = event;
     call.output.value = "";
     // A call that waited for a human or a sub-agent is also the work of the step that finished it.

@@ -19,6 +19,13 @@ function Console(): VNode {
   const at = route.value;
   return (
     <div class="console" data-page={at.page}>
+      <button
+        type="button"
+        class="button skip"
+        onClick={() => document.querySelector<HTMLElement>("main :is(a[aria-keyshortcuts], textarea)")?.focus()}
+      >
+        Skip the list of sessions
+      </button>
       <Sidebar list={list} current={at.page === "session" ? at.id : undefined} />
       {at.page === "session" ? (
         <SessionPage key={at.id} id={at.id} view={at.view} list={list} />

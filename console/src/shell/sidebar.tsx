@@ -84,7 +84,9 @@ function Groups({ sessions, current }: { sessions: Session[]; current: string | 
                 aria-current={session.id === current && "page"}
                 aria-keyshortcuts={shortcutTo(session.id)}
               >
-                <span class="truncated">{session.title || session.model}</span>
+                <span class="truncated" title={`${session.model} in ${session.workspace}`}>
+                  {session.title || session.model}
+                </span>
                 <small>
                   <StatusBadge session={session} />
                   {spend(session.usage)} · {age(session.created_at)}

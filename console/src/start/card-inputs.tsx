@@ -36,7 +36,11 @@ export function CardInputs({ inputs, typed }: { inputs: Record<string, Input>; t
                 ))}
               </select>
             ) : (
-              <textarea id={`input-${name}`} placeholder={fallback || input.type} {...control} />
+              <textarea
+                id={`input-${name}`}
+                placeholder={fallback || (input.type === "string" ? "" : `A value of type ${input.type}`)}
+                {...control}
+              />
             )}
             <small>{input.description}</small>
           </label>

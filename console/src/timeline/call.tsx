@@ -1,18 +1,18 @@
 import { useSignal } from "@preact/signals";
 import { Check, Clock, X } from "lucide-preact";
 import { Fragment, type VNode } from "preact";
+import { inert } from "../../../src/inert.ts";
 import type { SessionApi } from "../api/client.ts";
 import { useAction } from "../ui/async.ts";
 import { Code, languageOf } from "../ui/code.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
-import { asText } from "../ui/format.ts";
+import { asText, withoutColours } from "../ui/format.ts";
 import { Problem, Spinner } from "../ui/states.tsx";
 import { Tail } from "../ui/tail.tsx";
 import type { Call } from "./steps.ts";
 import { describeCall } from "./wording.ts";
 
 const FILE_CONTENTS = ["file_text", "old_str", "new_str"];
-const TERMINAL_CODES = new RegExp(`${String.fromCharCode(27)}\\[[0-9;?]*[A-Za-z]`, "g");
 
 export function CallView({ call, api, running }: { call: Call; api: SessionApi; running: boolean }): VNode {
   const { verb, subject } = describeCall(call.event);
@@ -64,7 +64,7 @@ export function Arguments({ args }: { args: Record<string, unknown> }): VNode {
         <Fragment key={name}>
           <dt>{name}</dt>
           <dd>
-            <Code text={asText(value)} language={FILE_CONTENTS.includes(name) ? language : undefined} />
+            <Code text={inert(asText(value))} language={FILE_CONTENTS.includes(name) ? language : undefined} />
           </dd>
         </Fragment>
       ))}
@@ -76,7 +76,7 @@ function Output({ call, api }: { call: Call; api: SessionApi }): VNode | null {
   const whole = useSignal<string>();
   const { busy, error, run } = useAction();
   const result = call.result.value;
-  const text = (whole.value ?? result?.output ?? call.output.value).replace(TERMINAL_CODES, "").trimEnd();
+  const text = withoutColours(whole.value ?? result?.output ?? call.output.value);
   const clipped = whole.value === undefined ? result?.output_id : undefined;
   if (!text) return null;
   if (!result) {

@@ -15,9 +15,13 @@ export interface Action {
   run(work: () => Promise<unknown>): void;
 }
 
-export function useAction(): Action {
+/** Its error is dropped when `circumstance` changes. */
+export function useAction(circumstance?: unknown): Action {
   const busy = useSignal(false);
   const error = useSignal<string>();
+  useEffect(() => {
+    error.value = undefined;
+  }, [circumstance]);
   async function run(work: () => Promise<unknown>): Promise<void> {
     if (busy.peek()) return;
     busy.value = true;

@@ -1,5 +1,6 @@
 import type { Session } from "../api/types.ts";
 
+const TERMINAL_CODES = new RegExp(`${String.fromCharCode(27)}\\[[0-9;?]*[A-Za-z]`, "g");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
 export function count(amount: number, noun: string): string {
@@ -30,4 +31,8 @@ export function words(name: string): string {
 
 export function asText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+export function withoutColours(output: string): string {
+  return output.replace(TERMINAL_CODES, "").trimEnd();
 }

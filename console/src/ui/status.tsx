@@ -28,7 +28,7 @@ export function StatusBadge({ session }: { session: Session }): VNode {
   const { label, tone } = STATUSES[isWorking(session) ? "running" : session.status];
   return (
     <span class="status" data-tone={tone}>
-      {label}
+      {session.pending?.kind === "escalation" ? "Needs help" : label}
     </span>
   );
 }

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { Failure } from "../../failure.ts";
 import type { Site } from "../commands.ts";
-import { isAtOrUnder, statOf } from "../disk.ts";
+import { statOf } from "../disk.ts";
 import { commitAt, currentRef, type Repository, readConfig } from "../repository.ts";
 import type { Store } from "../store.ts";
 import { changesSomething, editTree } from "../trees.ts";
 import type { Approval, Approved, Checkout } from "../types.ts";
+import { BRANCHES, requireBranchName, requireUnusedBranch } from "./branches.ts";
 import { type Candidate, createCommit } from "./commit.ts";
 import { findHooks, runHooks } from "./hooks.ts";
 import { finished, type Landing, oneAtATime } from "./journal.ts";
@@ -16,7 +17,6 @@ import { withIndexLock } from "./user-index.ts";
 
 /** How often to start over because the user committed while the hooks ran. */
 const MAX_ATTEMPTS = 3;
-const BRANCHES = "refs/heads/";
 
 /** Unfinished git commands, by the file that each keeps in the git directory. */
 const OPERATIONS: Readonly<Record<string, string>> = {
@@ -131,26 +131,12 @@ async function destinationOf(
   return { ref, parent };
 }
 
-async function validate({ git }: Repository, { message, branch, apply }: Approval): Promise<void> {
+async function validate(repository: Repository, { message, branch, apply }: Approval): Promise<void> {
   if (apply && branch !== undefined) throw invalid("`apply` commits nothing, so it takes no `branch`.", "branch");
   if (!apply && (message.trim() === "" || message.includes("\0"))) {
     throw invalid("A commit needs a `message` that is not blank and has no NUL character.", "message");
   }
-  if (branch === undefined) return;
-  const isPlain = !/^(-|HEAD$|@$)/.test(branch) && !branch.includes("\0");
-  if (isPlain && (await git.attempt(["check-ref-format", BRANCHES + branch])).exitCode === 0) return;
-  throw invalid(`"${branch}" is not a valid branch name. Use one like "baton/fix-login".`, "branch");
-}
-
-/** Git cannot have both `a` and `a/b`. A branch without commits is in use too, if it is checked out. */
-async function requireUnusedBranch(repository: Repository, branch: string): Promise<void> {
-  const refs = (await repository.git.text(["for-each-ref", "--format=%(refname)", BRANCHES])).split("\n");
-  const wanted = BRANCHES + branch;
-  const taken = [...refs, await currentRef(repository)].find(
-    (ref) => isAtOrUnder(ref, wanted) || isAtOrUnder(wanted, ref),
-  );
-  if (!taken) return;
-  throw new Failure("branch_exists", `The branch "${taken.slice(BRANCHES.length)}" exists. Choose another name.`);
+  if (branch !== undefined) await requireBranchName(repository, branch);
 }
 
 async function requireNoOperation({ gitDir }: Repository): Promise<void> {

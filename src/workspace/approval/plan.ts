@@ -99,7 +99,7 @@ function refuseConflicts(paths: readonly string[], side: string): void {
     "merge_conflict",
     `The changes conflict with ${side}: ${oneLine(paths.join(", "), MAX_PATHS_TEXT)}. Since the agent started, the ` +
       "same lines were changed, the path was moved or deleted, or another file (perhaps an ignored one) is in its " +
-      "place. Nothing was changed. Approve to a new `branch`, leave these out of `paths`, undo or move your version, " +
+      "place. Nothing was changed. Approve to a new branch, leave these files out, undo or move your version, " +
       "or reject the review and ask again.",
     { paths },
   );

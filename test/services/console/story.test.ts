@@ -56,6 +56,7 @@ test("a task goes from a new session, through a reload, a rejection and comments
   await openTab(page, "Changes");
   await textOf(region(page, ODD_NAME)).toContain("<script>alert(2)</script>");
   await textOf(region(page, "sum.js").locator("[data-kind=add] .hljs-built_in")).toBe("exports");
+  await page.getByLabel("Include scratch.txt").uncheck();
   await button(page, "Comment on sum.js:1").click();
   await page.keyboard.type("Keep the order");
   await page.reload();
@@ -64,7 +65,6 @@ test("a task goes from a new session, through a reload, a rejection and comments
   expect(lastPrompt(upstream)).toMatch(/sum\.js:1\\n.*b \+ a.*Keep the order/);
 
   await openTab(page, "Changes");
-  await page.getByLabel("Include scratch.txt").uncheck();
   await page.getByLabel("Commit message").fill("Add, not subtract");
   await page.reload();
   expect(await repo.log()).toEqual(["Initial commit"]);
@@ -96,4 +96,22 @@ test("a withheld file is committed only if it is ticked, here to a new branch af
 
   await statusOf(page).toBe("Completed");
   expect(await repo.git("diff", "--name-only", "main", "settings")).toBe(".env\na.txt");
+});
+
+test("a diff shows what would not meet the eye, and a failing check says why and is asked about", async () => {
+  const config = { review: { check_retries: 0 }, workspaces: { default: { check: "echo $((6 * 7)) wrong; false" } } };
+  const { baton, upstream } = await startBaton({ files: { unix: "a\n", dos: "a\r\n" }, config });
+  const command = String.raw`ln -s unix link; printf 'a\r\n' >unix; printf 'b\r\n' >dos; printf 'x\342\200\256y\n' >bidi`;
+  upstream.willCall("bash", { command }).willSay("Done.");
+  const page = await openConsole(baton);
+  await startSession(page, "Hide things", { auto: true });
+  await openTab(page, "Review the changes");
+
+  await textOf(region(page, "link")).toContain("A symbolic link");
+  await textOf(region(page, "unix")).toContain("a␍");
+  await textOf(region(page, "dos")).not.toContain("␍");
+  await textOf(region(page, "bidi")).toContain("x\ufffdy");
+  await textOf(region(page, "Receipts")).toMatch(/The check fails.*42 wrong/s);
+  const [dialog] = await Promise.all([page.waitForEvent("dialog"), button(page, /^Approve/).click()]);
+  expect(dialog.message()).toBe("The check fails. Approve anyway?");
 });
