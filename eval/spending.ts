@@ -1,0 +1,38 @@
+import { START } from "../src/sessions/leases.ts";
+import { type Sessions, SYSTEM } from "../src/sessions/sessions.ts";
+import { findSession, readLog } from "../src/sessions/store.ts";
+
+export interface Spending {
+  steps: number;
+  tokens: number;
+  /** Some of the tokens were counted by Baton, not by the provider. */
+  estimated: boolean;
+  /** Null if any tokens went to a model without a price. */
+  cost_usd: number | null;
+}
+
+/**
+ * What a session used, and why its last model call failed, if it did. This takes the log: the API's cost leaves out
+ * unpriced calls without saying so, and a card turns a provider's failure into a failure or a request of its own.
+ */
+export async function accountOf(sessions: Sessions, id: string): Promise<{ spending: Spending; outage?: string }> {
+  const { database } = sessions.services;
+  const row = await findSession(database, id, null);
+  if (!row) return { spending: { steps: 0, tokens: 0, estimated: false, cost_usd: 0 } };
+  const { usage } = await sessions.get(id, SYSTEM);
+  const log = await readLog(database, row.key, START);
+  const calls = log.flatMap(({ entries }) => entries).filter((entry) => entry.kind === "call_settled");
+  const unpriced = calls.some(
+    ({ usage }) => usage.cost_usd === null && usage.prompt_tokens + usage.completion_tokens > 0,
+  );
+  return {
+    spending: {
+      steps: usage.steps,
+      tokens: usage.total_tokens,
+      estimated: usage.estimated,
+      cost_usd: unpriced ? null : (usage.cost_usd ?? 0),
+    },
+    // A summary that fails stops nothing.
+    outage: calls.findLast(({ purpose, stopped }) => purpose !== "summary" && !stopped)?.error,
+  };
+}

@@ -1,0 +1,3 @@
+export function parse(_text) {
+  throw new Error("not implemented");
+}
