@@ -41,11 +41,10 @@ export async function attempt(server: EvalServer, trial: Trial, terms: Terms, st
   const cancel = (): void => void sessions.cancel(id, SYSTEM, "immediate").catch(() => {});
   for (const signal of [late, stop]) signal.addEventListener("abort", cancel);
   const ending = await run
-    .drive({
+    .drive(task.text, {
       model: terms.model,
       session_id: id,
       workspace: workspace.name,
-      messages: [{ role: "user", content: task.text }],
       budget: { max_steps: terms.maxSteps },
       autonomy: "A",
     })

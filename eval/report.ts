@@ -1,4 +1,4 @@
-import { inert } from "../src/terminal/paint.ts";
+import { inert } from "../src/inert.ts";
 import { oneLine } from "../src/text.ts";
 import type { Result } from "./attempt.ts";
 import type { Spending } from "./spending.ts";

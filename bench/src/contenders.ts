@@ -28,54 +28,66 @@ export interface Setting {
 }
 
 export interface Contender extends ServerProcess {
+  name: Name;
   upstream: string;
   database: pg.Client;
 }
 
-/** Runs `measure` on a fresh process with a fresh database and upstream, and removes all three. */
-export async function withContender<T>(
-  name: Name,
-  setting: Setting,
-  measure: (contender: Contender) => Promise<T>,
-  pacedTokens = 0,
-): Promise<T> {
-  const cleanups: (() => Promise<unknown>)[] = [];
-  try {
-    const admin = new pg.Client(setting.postgres);
-    await admin.connect();
-    cleanups.push(() => admin.end());
-    const databaseName = `bench_${randomUUID().replaceAll("-", "")}`;
-    await admin.query(`create database ${databaseName}`);
-    cleanups.push(() => admin.query(`drop database ${databaseName} with (force)`));
-    const url = Object.assign(new URL(setting.postgres), { pathname: databaseName }).href;
-    const database = new pg.Client(url);
-    await database.connect();
-    cleanups.push(() => database.end());
+type Cleanups = (() => Promise<unknown>)[];
 
-    const folder = await mkdtemp(join(tmpdir(), "baton-bench-"));
-    cleanups.push(() => rm(folder, { recursive: true }));
-    const upstream = await startServer([path("upstream.js"), String(pacedTokens)]);
-    cleanups.push(upstream.stop);
-    const env = { OPENAI_BASE_URL: `${upstream.origin}/v1`, OPENAI_API_KEY: KEY };
-    const server = await (name === "Baton"
-      ? startBaton(setting, folder, { ...env, BATON_DATABASE_URL: url })
-      : startServer(PEERS[name], { ...env, DATABASE_URL: url }));
-    cleanups.push(server.stop);
-    return await measure({ ...server, upstream: upstream.origin, database });
+/** Runs `measure` on fresh processes, each with a database and an upstream of its own, and then removes them all. */
+export async function withContenders<T>(
+  names: Name[],
+  setting: Setting,
+  measure: (contenders: Contender[]) => Promise<T>,
+  upstreamArgs: number[] = [],
+): Promise<T> {
+  const cleanups: Cleanups = [];
+  try {
+    const contenders: Contender[] = [];
+    for (const name of names) {
+      if (setting.only?.includes(name) !== false) contenders.push(await start(name, setting, upstreamArgs, cleanups));
+    }
+    return await measure(contenders);
   } finally {
     for (const cleanup of cleanups.reverse()) await cleanup();
   }
 }
 
-/** Each contender's result, one after the other. */
-export async function compare<T>(
-  names: Name[],
-  setting: Setting,
-  measure: (contender: Contender) => Promise<T>,
-): Promise<[Name, T][]> {
-  const results: [Name, T][] = [];
-  for (const name of names) {
-    if (setting.only?.includes(name) !== false) results.push([name, await withContender(name, setting, measure)]);
+async function start(name: Name, setting: Setting, upstreamArgs: number[], cleanups: Cleanups): Promise<Contender> {
+  async function connect(url: string): Promise<pg.Client> {
+    const client = new pg.Client(url);
+    await client.connect();
+    cleanups.push(() => client.end());
+    return client;
+  }
+  const [admin, databaseName] = [await connect(setting.postgres), `bench_${randomUUID().replaceAll("-", "")}`];
+  await admin.query(`create database ${databaseName}`);
+  cleanups.push(() => admin.query(`drop database ${databaseName} with (force)`));
+  const url = Object.assign(new URL(setting.postgres), { pathname: databaseName }).href;
+  const database = await connect(url);
+
+  const folder = await mkdtemp(join(tmpdir(), "baton-bench-"));
+  cleanups.push(() => rm(folder, { recursive: true }));
+  const upstream = await startServer([path("upstream.js"), ...upstreamArgs.map(String)]);
+  cleanups.push(upstream.stop);
+  const env = { OPENAI_BASE_URL: `${upstream.origin}/v1`, OPENAI_API_KEY: KEY };
+  const server = await (name === "Baton"
+    ? startBaton(setting, folder, { ...env, BATON_DATABASE_URL: url })
+    : startServer(PEERS[name], { ...env, DATABASE_URL: url }));
+  cleanups.push(server.stop);
+  return { ...server, name, upstream: upstream.origin, database };
+}
+
+/** Each contender's results over some rounds. They take turns, so that a machine's slow spell falls on all alike. */
+export async function inTurns<T>(
+  contenders: Contender[],
+  rounds: number,
+  take: (contender: Contender, round: number) => Promise<T>,
+): Promise<T[][]> {
+  const results = contenders.map((): T[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, contender] of contenders.entries()) results[index]?.push(await take(contender, round));
   }
   return results;
 }

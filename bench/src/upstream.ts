@@ -1,13 +1,15 @@
 /** The scripted model, as a process. It parses no request, so that its cost hides nobody's. */
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import { announce } from "./processes.ts";
 import { PACE, TEXT_BYTES, THOUGHT, TOOL } from "./script.ts";
 
 const PIECES = 4;
-/** With a number of tokens, it writes those at a model's pace. Otherwise it answers at once. */
-const pacedTokens = Number(process.argv[2] ?? 0);
+const MAX_GATHERING_MS = 60_000;
+/** Given these, it gathers so many requests and then writes so many tokens to each. Otherwise it answers at once. */
+const [pacedTokens = 0, crowd = 0] = process.argv.slice(2).map(Number);
+const gathering = new EventEmitter().setMaxListeners(0);
 
 let served = 0;
 let lastRequest: Buffer[] = [];
@@ -30,7 +32,12 @@ function answerAtOnce(response: ServerResponse): void {
   response.end(`${frames.join("")}data: [DONE]\n\n`);
 }
 
-function answerSlowly(response: ServerResponse): void {
+async function answerSlowly(response: ServerResponse): Promise<void> {
+  const gathered = once(gathering, "complete");
+  if (served >= crowd) gathering.emit("complete");
+  if (served === 1) setInterval(() => gathering.emit("complete"), MAX_GATHERING_MS);
+  await gathered;
+
   const [started, token] = [performance.now(), frame({ reasoning_content: PACE.token })];
   let sent = 0;
   const timer = setInterval(() => {
@@ -46,7 +53,7 @@ const server = createServer(async (request, response) => {
   lastRequest = await request.toArray();
   served += 1;
   response.writeHead(200, { "content-type": "text/event-stream" });
-  (pacedTokens > 0 ? answerSlowly : answerAtOnce)(response);
+  await (pacedTokens > 0 ? answerSlowly : answerAtOnce)(response);
 });
 await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4_096 }), "listening");
 announce(server);

@@ -12,9 +12,12 @@ export async function withinAttempt(
 ): Promise<Outcome> {
   const { max_execution_time_sec: own, max_retries: allowed } = execution;
   const seconds = Math.min(own || Infinity, step.brief.timeoutSeconds ?? Infinity);
-  const { retries, ms } = attemptSoFar(step.entries);
-  const outcome = seconds === Infinity ? await work(step) : await inTime(seconds, ms, step, work);
-  if (outcome.kind !== "fail" || retries >= allowed) return outcome;
+  const outcome = await (seconds === Infinity
+    ? work(step)
+    : inTime(seconds, attemptSoFar(step.entries).ms, step, work));
+  if (outcome.kind !== "fail") return outcome;
+  const { retries } = attemptSoFar(step.entries);
+  if (retries >= allowed) return outcome;
 
   const attempts = { reason: outcome.error.message, attempt: retries + 2, attempts: allowed + 1 };
   const message = `${outcome.error.message} Starting attempt ${attempts.attempt} of ${attempts.attempts}.`;

@@ -36,19 +36,20 @@ export function historyOf(entries: readonly Stored[], cut: Cut, prompts: Prompts
 export function messagesOf(entries: readonly Stored[], from: number, cut: Cut, prompts: Prompts): Message[] {
   const messages: Message[] = [];
   const [unfinished, pruned] = [prompts.render("agent/unfinished-call"), prompts.render("agent/pruned-output")];
-  let results = new Map<string, { content: string }>();
-  for (const [offset, entry] of entries.slice(from).entries()) {
-    if (entry.kind === "input") messages.push(spoken(entry));
-    else if (entry.kind === "turn") {
-      const slots = entry.turn.calls.map(({ id }) => ({ role: "tool" as const, callId: id, content: unfinished }));
-      results = new Map(slots.map((slot) => [slot.callId, slot]));
-      messages.push({ role: "assistant", ...entry.turn }, ...slots);
-    } else if (entry.kind === "tool_result") {
-      const slot = results.get(entry.callId);
-      const old = from + offset < cut.pruned && entry.output.length > NEVER_PRUNED_CHARS;
+  let slots: Extract<Message, { role: "tool" }>[] = [];
+  for (let position = from; position < entries.length; position++) {
+    const entry = entries[position];
+    if (entry?.kind === "input") messages.push(spoken(entry));
+    else if (entry?.kind === "turn") {
+      const { text, reasoning, calls, echo } = entry.turn;
+      slots = calls.map(({ id }) => ({ role: "tool", callId: id, content: unfinished }));
+      messages.push({ role: "assistant", text, reasoning, calls, echo }, ...slots);
+    } else if (entry?.kind === "tool_result") {
+      const slot = slots.find(({ callId }) => callId === entry.callId);
+      const old = position < cut.pruned && entry.output.length > NEVER_PRUNED_CHARS;
       if (slot && entry.tool === askUser.name) slot.content = entry.output;
       else if (slot)
-        slot.content = old ? pruned : clip(entry.output, Math.max(MIN_OUTPUT_CHARS, cut.maxOutputChars / results.size));
+        slot.content = old ? pruned : clip(entry.output, Math.max(MIN_OUTPUT_CHARS, cut.maxOutputChars / slots.length));
     }
   }
   return messages;

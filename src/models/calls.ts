@@ -44,7 +44,7 @@ export class Calls {
     const piece = typeof given === "string" ? given : JSON.stringify(given);
     if (!fragment.id && !name && !piece && !fragment.extra_content) return "";
 
-    const call = this.#callFor(fragment.index, fragment.id ?? "", name);
+    const call = this.#callFor(fragment.index ?? undefined, fragment.id ?? "", name);
     if (call.name !== name) call.name += name;
     call.arguments += piece;
     call.extraContent = fragment.extra_content ?? call.extraContent;

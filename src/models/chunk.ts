@@ -1,8 +1,8 @@
 import { z } from "zod";
 
-/** Providers put null, or something of their own, in fields that they do not use. Both read as absent. */
-function lenient<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
-  return schema.optional().catch(undefined);
+/** Providers put null, or something of their own, in fields that they do not use. Null is too common to be an error. */
+function lenient<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<z.ZodNullable<T>>> {
+  return schema.nullish().catch(undefined);
 }
 
 const text = lenient(z.string());

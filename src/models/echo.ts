@@ -24,7 +24,7 @@ export class EchoCollector {
   #reasoningContent = false;
 
   push(delta: Delta): void {
-    this.#reasoningContent ||= delta.reasoning_content !== undefined;
+    this.#reasoningContent ||= typeof delta.reasoning_content === "string";
     for (const detail of delta.reasoning_details ?? []) this.#merge(detail);
   }
 
@@ -58,8 +58,17 @@ export interface EchoedFields {
   calls: Map<string, unknown>;
 }
 
+/** Every request sends back the echo of every earlier turn. */
+const unpacked = new WeakMap<Echo, EchoedFields>();
+
 /** The fields to send back, the same to the byte whether or not a database has reordered their keys. */
 export function echoedFields(echo: Echo, reasoning: string): EchoedFields {
+  const fields = unpacked.get(echo) ?? unpack(echo, reasoning);
+  unpacked.set(echo, fields);
+  return fields;
+}
+
+function unpack(echo: Echo, reasoning: string): EchoedFields {
   const stored = storedEcho.safeParse(echo).data ?? {};
   const details = stored.reasoning_details?.map((detail) => mapValues(detail, (value) => fromSpan(value, reasoning)));
   return {

@@ -1,26 +1,22 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
 import { APIConnectionTimeoutError, APIError, OpenAI } from "openai";
-import { Agent, fetch } from "undici";
 import { messageOf } from "../failure.ts";
 import { parseJson } from "../json.ts";
 import { type Chunk, chunkSchema } from "./chunk.ts";
 import { endlessReply, Fault, faultOf, quote } from "./fault.ts";
+import { transport } from "./transport.ts";
 import type { GatewaySettings, ModelSettings } from "./types.ts";
 
 /** Of one response, framing included: about 250,000 tokens at a chunk each. */
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const DONE = "[DONE]";
+/** Passing on a read costs far more than a token in it, so a crowded process reads each stream less often. */
+const CROWD = { streams: 100, readsPerSecond: 3_000 };
+let openStreams = 0;
 
 type Timers = Pick<GatewaySettings, "firstChunkTimeoutMs" | "idleTimeoutMs">;
-
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-
-/** Node's own fetch gives up after five minutes of silence, whatever the configured timers allow. */
-function patientFetch(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
-  const { method, headers, body, signal } = init;
-  return fetch(String(url), { method, headers: [...new Headers(headers)], body: String(body), signal, dispatcher });
-}
 
 /** The SDK, deaf to the OPENAI_* variables and keeping error bodies of any shape. */
 class Client extends OpenAI {
@@ -36,7 +32,7 @@ class Client extends OpenAI {
       logLevel: "off",
       maxRetries: 0,
       timeout: LONGEST_TIMER_MS,
-      fetch: patientFetch,
+      fetch: transport,
     });
     // Assigned afterwards, because the constructor merges OPENAI_CUSTOM_HEADERS into what it is given.
     this._options.defaultHeaders = apiKey ? {} : { Authorization: null };
@@ -76,19 +72,24 @@ export class Provider {
 
     signal?.throwIfAborted();
     signal?.addEventListener("abort", hangUp);
-    let timer = allow(this.#timers.firstChunkTimeoutMs, "sent nothing for", "first_chunk_timeout_seconds");
+    const firstChunk = allow(this.#timers.firstChunkTimeoutMs, "sent nothing for", "first_chunk_timeout_seconds");
+    let idle: NodeJS.Timeout | undefined;
     let finished = false;
+    openStreams += 1;
     try {
       const options = { body, headers, stream: true, signal: connection.signal };
       const response = await this.#client.post("/chat/completions", options).asResponse();
-      for await (const payload of payloads(response)) {
+      for await (const arrived of payloads(response)) {
         connection.signal.throwIfAborted();
-        clearTimeout(timer);
-        if (payload === DONE) return;
-        timer = allow(this.#timers.idleTimeoutMs, "fell silent for", "idle_timeout_seconds");
-        const chunk = this.#parse(payload);
-        finished ||= Boolean(chunk.choices?.[0]?.finish_reason || chunk.choices?.[0]?.message);
-        yield chunk;
+        clearTimeout(firstChunk);
+        idle = idle?.refresh() ?? allow(this.#timers.idleTimeoutMs, "fell silent for", "idle_timeout_seconds");
+        for (const payload of arrived) {
+          if (payload === DONE) return;
+          const chunk = this.#parse(payload);
+          finished ||= Boolean(chunk.choices?.[0]?.finish_reason || chunk.choices?.[0]?.message);
+          yield chunk;
+        }
+        if (openStreams > CROWD.streams) await sleep((openStreams / CROWD.readsPerSecond) * 1000);
       }
       if (!finished) throw new Fault("upstream_error", "ended its reply unfinished.", { transient: true });
     } catch (error) {
@@ -97,7 +98,9 @@ export class Provider {
       if (finished && !(error instanceof Fault)) return;
       throw connection.signal.aborted ? connection.signal.reason : this.#explain(error);
     } finally {
-      clearTimeout(timer);
+      openStreams -= 1;
+      clearTimeout(firstChunk);
+      clearTimeout(idle);
       signal?.removeEventListener("abort", hangUp);
     }
   }
@@ -130,10 +133,10 @@ export class Provider {
 }
 
 /**
- * The data of each event, or the whole body where a server ignored `stream`. The SDK's own reader will not do: it
+ * The data of the events in each read, or the whole body where a server ignored `stream`. The SDK's own reader will not do: it
  * hides `[DONE]`, so a stream that broke off looks like one that ended.
  */
-async function* payloads(response: Response): AsyncGenerator<string> {
+async function* payloads(response: Response): AsyncGenerator<string[]> {
   const events: string[] = [];
   const parser = createParser({ onEvent: ({ data }) => data.trim() && events.push(data.trim()) });
   const decoder = new TextDecoder();
@@ -147,11 +150,11 @@ async function* payloads(response: Response): AsyncGenerator<string> {
     parser.feed(text);
     streaming ||= events.length > 0;
     if (!streaming) whole += text;
-    yield* events.splice(0);
+    if (events.length > 0) yield events.splice(0);
   }
   parser.feed("\n\n");
-  if (streaming || events.length > 0) yield* events;
-  else if (/^\s*[^\s:]/.test(whole)) yield whole;
+  if (streaming || events.length > 0) yield events;
+  else if (/^\s*[^\s:]/.test(whole)) yield [whole];
 }
 
 function rootCause(error: unknown): unknown {

@@ -6,14 +6,24 @@ const TOKENS_PER_MESSAGE = 4;
 /** Providers scale images down, so the length of a data URL says nothing about its price. */
 const TOKENS_PER_IMAGE = 1000;
 
+/** Compaction, the budget and the reply each ask about the same list, which nobody changes once it is made. */
+const counted = new WeakMap<readonly Message[] | readonly ToolSpec[], number>();
+
 /** Roughly how many prompt tokens a request takes, without a tokenizer. */
 export function estimateTokens(messages: readonly Message[], tools: readonly ToolSpec[] = []): number {
-  const toolTokens = tools.length > 0 ? tokensIn(JSON.stringify(tools)) : 0;
-  return messages.reduce((sum, message) => sum + TOKENS_PER_MESSAGE + messageTokens(message), toolTokens);
+  const ofTools = counted.get(tools) ?? (tools.length > 0 ? tokensIn(JSON.stringify(tools)) : 0);
+  const ofMessages =
+    counted.get(messages) ?? messages.reduce((sum, message) => sum + TOKENS_PER_MESSAGE + messageTokens(message), 0);
+  counted.set(tools, ofTools).set(messages, ofMessages);
+  return ofTools + ofMessages;
 }
 
 export function tokensIn(text: string): number {
-  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+  return tokensInBytes(Buffer.byteLength(text));
+}
+
+export function tokensInBytes(bytes: number): number {
+  return Math.ceil(bytes / BYTES_PER_TOKEN);
 }
 
 function messageTokens(message: Message): number {

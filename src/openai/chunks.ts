@@ -33,14 +33,19 @@ export async function streamCompletion(
     model: framing.model,
     session_id: exchange.sessionId,
   };
-  const chunk = (delta: object, extra: object = {}, finish_reason: "stop" | null = null): void =>
-    send(JSON.stringify({ ...envelope, choices: [{ index: 0, delta, finish_reason }], ...extra }));
+  // Written once, because it is most of a token's chunk.
+  const opening = JSON.stringify(envelope).slice(0, -1);
+  const frame = (fields: object): void => send(`${opening},${JSON.stringify(fields).slice(1)}`);
+  const chunk = (delta: object, extra?: object, finish_reason: "stop" | null = null): void =>
+    frame({ choices: [{ index: 0, delta, finish_reason }], ...extra });
 
   function show(piece: Piece): void {
     if ("content" in piece) {
       for (const content of slices(piece.content, MAX_CONTENT_CHARS)) chunk({ content });
     } else if (piece.text) {
-      const [event, text] = [fit(piece.event, MAX_OBJECT_BYTES), clip(piece.text, MAX_TEXT_CHARS)];
+      // `inFrames` has already made a fragment small.
+      const event = piece.event.partial ? piece.event : fit(piece.event, MAX_OBJECT_BYTES);
+      const text = clip(piece.text, MAX_TEXT_CHARS);
       if (framing.format === "object") chunk({ reasoning: event, reasoning_content: text });
       else chunk({ reasoning: text, reasoning_content: text }, { agent_event: event });
     }
@@ -66,7 +71,7 @@ export async function streamCompletion(
     send(JSON.stringify({ error, session_id: exchange.sessionId, session }));
   } else {
     chunk({}, { session }, "stop");
-    if (framing.includeUsage) send(JSON.stringify({ ...envelope, choices: [], usage: result.usage }));
+    if (framing.includeUsage) frame({ choices: [], usage: result.usage });
   }
   send("[DONE]");
 }
@@ -74,7 +79,7 @@ export async function streamCompletion(
 /** A long fragment is split and not clipped, because clients join fragments into the whole text. */
 function inFrames(event: SessionEvent): SessionEvent[] {
   const isText = event.type === "thought" || event.type === "message" || event.type === "tool_output";
-  if (!event.partial || !isText) return [event];
+  if (!event.partial || !isText || event.content.length <= MAX_TEXT_CHARS / 2) return [event];
   return [...slices(event.content, MAX_TEXT_CHARS / 2)].map((content) => ({ ...event, content }));
 }
 

@@ -13,6 +13,8 @@ import { isUnattended, runsInBackground } from "./waking.ts";
 /** `repeated` marks a whole text whose fragments this listener has already had. */
 export type Listener = (event: SessionEvent, repeated: boolean) => void;
 
+type Fragment = Extract<EventBody, { type: "thought" | "message" | "tool_output" }>;
+
 /** Runs in the transaction of a write. */
 export type Rider = (sql: Sql) => Promise<unknown>;
 
@@ -41,6 +43,7 @@ export class Lease {
   readonly #terms: LeaseTerms;
   readonly #abort = new AbortController();
   readonly #taken = new Set<string>();
+  readonly #fragments: (Origin & { step: number; body: Fragment })[] = [];
   #unstored: Stored[] = [];
   #riders: Rider[] = [];
   #writes: Promise<void> = Promise.resolve();
@@ -102,9 +105,12 @@ export class Lease {
     this.#listener = listener;
   }
 
-  /** Announces a fragment, which is never stored. */
-  fragment(origin: Origin, body: EventBody): void {
-    if (!this.#ended) this.#announce({ ...body, step: this.step, ...authorOf(origin), partial: true }, false);
+  /** Announces a fragment, which is never stored. Those of one text that arrive together go out as one. */
+  fragment({ run, agent }: Origin, body: Fragment): void {
+    const last = this.#fragments.at(-1);
+    if (last && last.run === run && isSameText(last.body, body)) last.body.content += body.content;
+    else if (this.#fragments.push({ run, agent, step: this.step, body }) === 1)
+      process.nextTick(() => this.#announceFragments());
   }
 
   /** Notes the inbox as the database last showed it. */
@@ -192,8 +198,19 @@ export class Lease {
     if (release) this.#end(true);
   }
 
+  #announceFragments(): void {
+    for (const fragment of this.#fragments.splice(0)) {
+      const { body, step } = fragment;
+      if (!this.#ended) this.#announce({ ...body, step, ...authorOf(fragment), partial: true }, false);
+    }
+  }
+
   #announce(event: SessionEvent, repeated: boolean): void {
     this.#listener?.(event, repeated);
     this.#terms.publish(event);
   }
+}
+
+function isSameText(a: Fragment, b: Fragment): boolean {
+  return a.type === "tool_output" && b.type === "tool_output" ? a.call_id === b.call_id : a.type === b.type;
 }

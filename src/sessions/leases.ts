@@ -106,10 +106,11 @@ export class Leases {
   }
 
   #hold(row: SessionRow, cached: CachedLog): Lease {
+    const channel = uidOf(row);
     const lease = new Lease(row, cached.log, {
       database: this.#database,
       seconds: this.#seconds,
-      publish: (event) => this.#services.buses.events.publish(uidOf(row), event),
+      publish: (event) => this.#services.buses.events.publish(channel, event),
       ridersFor: (entries) => this.#services.remote?.ridersFor(row, entries) ?? [],
       onStored: (entry) => this.#services.metrics.record(entry),
       onEnd: (intact) => {

@@ -255,8 +255,9 @@ export class RunStep implements Step {
   }
 
   #show({ kind, text }: Fragment): void {
-    const body =
-      kind === "thought" ? ({ type: "thought" } as const) : ({ type: "message", role: "assistant" } as const);
-    this.#lease.fragment(this.#origin, { ...body, content: text });
+    this.#lease.fragment(
+      this.#origin,
+      kind === "thought" ? { type: "thought", content: text } : { type: "message", role: "assistant", content: text },
+    );
   }
 }

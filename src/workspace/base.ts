@@ -21,12 +21,13 @@ export function captureBase(store: Store): Promise<Pick<Checkout, "base" | "head
   return store.inTempFolder(async (folder) => {
     const index = join(folder, "index");
     const git = store.userGit.with({ GIT_INDEX_FILE: index });
-    // HEAD and the index come first, so that the import includes every object they name.
     const [head] = await Promise.all([
       commitAt(repository, "HEAD"),
       copyIndex(join(repository.gitDir, "index"), index),
+      store.importRules(),
     ]);
-    await Promise.all([store.importObjects(), store.importRules()]);
+    // After HEAD and the index, so that it includes every object they name.
+    await store.importObjects();
     await revealHiddenEdits(git);
 
     const ownFolder = pathWithin(repository.root, store.dataDir);

@@ -48,7 +48,7 @@ export class Store {
 
   /** Git on a folder of files, with an index that lies outside it. */
   workTree(files: string, index: string): Git {
-    const config = [...this.git.config, `include.path=${join(this.gitDir, "line-endings")}`];
+    const config = [...this.git.config, "checkout.workers=0", `include.path=${join(this.gitDir, "line-endings")}`];
     return new Git(files, { ...this.git.env, GIT_WORK_TREE: files, GIT_INDEX_FILE: index }, config);
   }
 

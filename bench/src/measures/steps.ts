@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { complete, stepRequest, type Timing } from "../client.ts";
-import { type Contender, compare, type Setting } from "../contenders.ts";
+import { type Contender, inTurns, type Setting, withContenders } from "../contenders.ts";
 import { median, report } from "../report.ts";
 
-const FULL = { marks: [10, 100, 500], sessions: 5, warmUps: 40 };
-const QUICK = { marks: [10, 20], sessions: 1, warmUps: 0 };
-/** A mark's figures are of this many steps, up to and including it. */
-const WINDOW = 10;
+const FULL = { marks: [10, 100, 500], sessions: 3, warmUps: 40 };
+const QUICK = { marks: [2, 30], sessions: 1, warmUps: 0 };
+/** A mark's times are of this many steps, up to and including it. */
+const WINDOW = 20;
 const WARM_UP_STEPS = 25;
 
 interface Mark extends Timing {
@@ -15,62 +15,65 @@ interface Mark extends Timing {
   sentBytes: number;
   /** Per step, since the mark before. */
   storedBytes: number;
-  walBytes: number;
 }
 
 /** One request is one step: a model turn of 1 KB that calls a tool, stored, with the whole history sent each time. */
-export async function steps(setting: Setting): Promise<void> {
-  const plan = setting.quick ? QUICK : FULL;
-  const results = await compare(["Baton", "Floor", "DBOS", "LangGraph", "LangGraph, delta"], setting, (it) =>
-    run(it, plan),
-  );
-  const table = (title: string, figure: (mark: Mark) => number, from = 0): void =>
-    report(
-      title,
-      ["", ...plan.marks.slice(from).map((mark) => `Step ${mark}`)],
-      results.map(([name, marks]) => [name, ...marks.slice(from).map(figure)]),
-    );
-  table("Median step, request to [DONE], in ms", ({ done }) => done);
-  table("Delay added to the first thought, in ms", ({ thought, direct }) => thought - direct);
-  table("Growth of tables and indexes per step, in bytes", ({ storedBytes }) => storedBytes, 1);
-  table("Write-ahead log per step, in bytes", ({ walBytes }) => walBytes, 1);
-  table("Request to the model, in KB", ({ sentBytes }) => sentBytes / 1024);
+export function steps(setting: Setting): Promise<void> {
+  const { marks, sessions, warmUps } = setting.quick ? QUICK : FULL;
+  return withContenders(["Baton", "Floor", "DBOS", "LangGraph", "LangGraph, delta"], setting, async (contenders) => {
+    await inTurns(contenders, WARM_UP_STEPS, (it, round) => stepAll(it, "warm", warmUps, round + 1));
+    const columns: Mark[][] = [];
+    for (const [index, mark] of marks.entries())
+      columns.push(await advance(contenders, sessions, marks[index - 1] ?? 0, mark));
+
+    const table = (title: string, figure: (mark: Mark) => number, from = 0): void =>
+      report(
+        title,
+        ["", ...marks.slice(from).map((mark) => `Step ${mark}`)],
+        contenders.map(({ name }, row) => [
+          name,
+          ...columns
+            .slice(from)
+            .flatMap((it) => it[row] ?? [])
+            .map(figure),
+        ]),
+      );
+    table("Median step, request to [DONE], in ms", ({ done }) => done);
+    table("Delay added to the first thought, in ms", ({ thought, direct }) => thought - direct);
+    table("Growth of tables and indexes per step, in bytes", ({ storedBytes }) => storedBytes, 1);
+    table("Request to the model, in KB", ({ sentBytes }) => sentBytes / 1024);
+  });
 }
 
-async function run(contender: Contender, { marks, sessions, warmUps }: typeof FULL): Promise<Mark[]> {
-  for (let session = 0; session < warmUps; session++) {
-    for (let step = 1; step <= WARM_UP_STEPS; step++)
-      await complete(contender.origin, stepRequest(`warm-${session}`, step));
-  }
-  const results: Mark[] = [];
-  let done = 0;
-  for (const mark of marks) {
-    const before = await written(contender);
-    const timings: Timing[] = [];
-    for (let step = done + 1; step <= mark; step++) {
-      for (let session = 0; session < sessions; session++) {
-        timings.push(await complete(contender.origin, stepRequest(`timed-${session}`, step)));
-      }
-    }
-    const [after, latest] = [await written(contender), timings.slice(-WINDOW * sessions)];
-    results.push({
+async function stepAll({ origin }: Contender, prefix: string, sessions: number, step: number): Promise<Timing[]> {
+  const timings: Timing[] = [];
+  while (timings.length < sessions)
+    timings.push(await complete(origin, stepRequest(`${prefix}-${timings.length}`, step)));
+  return timings;
+}
+
+/** Takes every contender's sessions from one mark to the next. */
+async function advance(contenders: Contender[], sessions: number, from: number, to: number): Promise<Mark[]> {
+  const before = await Promise.all(contenders.map(storedBy));
+  const rounds = await inTurns(contenders, to - from, (it, round) => stepAll(it, "timed", sessions, from + round + 1));
+  const marks: Mark[] = [];
+  for (const [index, contender] of contenders.entries()) {
+    const latest = rounds[index]?.slice(-WINDOW).flat() ?? [];
+    marks.push({
       done: median(latest.map(({ done }) => done)),
       thought: median(latest.map(({ thought }) => thought)),
-      storedBytes: (after.stored - before.stored) / timings.length,
-      walBytes: (after.wal - before.wal) / timings.length,
-      ...(await resendDirectly(contender, mark, latest.length)),
+      storedBytes: ((await storedBy(contender)) - (before[index] ?? 0)) / (to - from) / sessions,
+      ...(await resendDirectly(contender, to, latest.length)),
     });
-    done = mark;
   }
-  return results;
+  return marks;
 }
 
-async function written({ database }: Contender): Promise<{ stored: number; wal: number }> {
+async function storedBy({ database }: Contender): Promise<number> {
   const { rows } = await database.query(
-    `select sum(pg_total_relation_size(relid))::float8 as stored, (pg_current_wal_lsn() - '0/0')::float8 as wal
-     from pg_stat_user_tables`,
+    "select sum(pg_total_relation_size(relid))::float8 as bytes from pg_stat_user_tables",
   );
-  return rows[0];
+  return rows[0].bytes;
 }
 
 /** Also makes sure that the contender did send its whole history. */

@@ -96,6 +96,8 @@ export class Fleet {
         if (!killed && !TRANSIENT.includes(error.code)) throw error;
         const cause = killed ? "killed" : error.code;
         setbacks[cause] = (setbacks[cause] ?? 0) + 1;
+        // On a slow machine, attempt after attempt may be killed. That is the storm's doing, and the storm ends.
+        if (killed) news.at = Date.now();
       }
       if (heard.length > news.count) news = { count: heard.length, at: Date.now() };
     }
