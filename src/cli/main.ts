@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
 import type { Flags } from "../config/config.ts";
 import { Failure } from "../failure.ts";
@@ -6,6 +7,9 @@ import { VERSION } from "../package.ts";
 import type { CardFlags } from "./cards.ts";
 import type { RunFlags } from "./run.ts";
 import type { WorkspaceFlags } from "./workspace.ts";
+
+// Where memory is plentiful, V8 lets the heap reach four times what is live before it collects.
+setFlagsFromString("--heap-growing-percent=50");
 
 const baton = new Command("baton").description("A team of AI agents behind the OpenAI chat API").version(VERSION);
 
