@@ -6,7 +6,7 @@ import { endlessReply, Fault } from "./fault.ts";
 import { Prose } from "./prose.ts";
 import type { Relay } from "./relay.ts";
 import { ThinkTags } from "./think-tags.ts";
-import { estimateTokens, tokensInBytes } from "./tokens.ts";
+import { estimateTokens, tokensIn } from "./tokens.ts";
 import type { ModelRequest, ModelSettings, Reply, Usage } from "./types.ts";
 import { estimatedUsage, reportedUsage } from "./usage.ts";
 
@@ -29,8 +29,8 @@ export class Draft {
   readonly #reasoningCharacters = new WholeCharacters();
   readonly #textCharacters = new WholeCharacters();
   #reasoning = "";
-  /** The size of everything the model wrote, shown or not. */
-  readonly #output = { characters: 0, bytes: 0 };
+  /** Everything the model wrote, shown or not. */
+  #output = "";
   #answeredBy: string | undefined;
   #finishReason: string | undefined;
   #reported: ReportedUsage | undefined;
@@ -56,18 +56,18 @@ export class Draft {
     this.#finishReason = choice?.finish_reason || this.#finishReason;
     if (chunk.usage?.prompt_tokens) this.#reported = chunk.usage;
     if (delta) this.#read(delta);
-    if (this.#output.characters > MAX_REPLY_CHARACTERS || this.#calls.count > MAX_CALLS) throw endlessReply();
+    if (this.#output.length > MAX_REPLY_CHARACTERS || this.#calls.count > MAX_CALLS) throw endlessReply();
   }
 
   /** Whether the provider has anything to bill. */
   get consumedTokens(): boolean {
-    return this.#output.characters > 0 || this.#reported !== undefined;
+    return this.#output !== "" || this.#reported !== undefined;
   }
 
   usage(): Usage {
     return (
       reportedUsage(this.#model, this.#reported) ??
-      estimatedUsage(this.#model, this.#promptEstimate(), tokensInBytes(this.#output.bytes))
+      estimatedUsage(this.#model, this.#promptEstimate(), tokensIn(this.#output))
     );
   }
 
@@ -98,17 +98,12 @@ export class Draft {
   #read(delta: Delta): void {
     const thought = delta.reasoning_content || delta.reasoning || detailText(delta);
     const text = delta.content || delta.refusal || "";
-    this.#count(thought + text);
+    this.#output += thought + text;
     this.#echo.push(delta);
     this.#think(this.#reasoningCharacters.take(thought));
     this.#tags.push(this.#textCharacters.take(text));
-    for (const fragment of delta.tool_calls ?? []) this.#count(this.#calls.push(fragment));
+    for (const fragment of delta.tool_calls ?? []) this.#output += this.#calls.push(fragment);
     if (this.#calls.count > 0) this.#prose.callsFollow();
-  }
-
-  #count(written: string): void {
-    this.#output.characters += written.length;
-    this.#output.bytes += Buffer.byteLength(written);
   }
 
   #think(text: string): void {

@@ -19,11 +19,7 @@ export function estimateTokens(messages: readonly Message[], tools: readonly Too
 }
 
 export function tokensIn(text: string): number {
-  return tokensInBytes(Buffer.byteLength(text));
-}
-
-export function tokensInBytes(bytes: number): number {
-  return Math.ceil(bytes / BYTES_PER_TOKEN);
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }
 
 function messageTokens(message: Message): number {
