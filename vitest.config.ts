@@ -1,11 +1,33 @@
 import { defineConfig } from "vitest/config";
 
-// test/services needs what .ci/run installs, and fails without it. Everything else needs only Node and git.
-const services = "test/services/**/*.test.ts";
+/** These need what .ci/run installs, and fail without it. All others need only Node and git. */
+const services = ["test/services/**/*.test.ts"];
+
+/** Many processes or many sessions each. `npm test` leaves them to `npm run test:slow`, and so stays quick. */
+const slow = [
+  "agent/{compaction,executor}",
+  "assistant/assistant",
+  "cli/{demo,doctor,run,serve}",
+  "openai/{chat,clients}",
+  "process/steps",
+  "remote/{story,transport}",
+  "sessions/{recovery,review}",
+  "team/{meeting,team}",
+  "telemetry/telemetry",
+  "tools/mcp",
+  "workspace/{checkout,hooks,recovery}",
+].map((name) => `test/${name}.test.ts`);
+
+const all = ["test/**/*.test.ts"];
+const suites = {
+  quick: { include: all, exclude: [...services, ...slow] },
+  slow: { include: slow },
+  services: { include: services },
+};
 
 export default defineConfig(({ mode }) => ({
   test: {
-    ...(mode === "services" ? { include: [services] } : { include: ["test/**/*.test.ts"], exclude: [services] }),
+    ...(suites[mode] ?? { include: all, exclude: services }),
     globalSetup: "test/support/setup.ts",
     testTimeout: 90_000,
     hookTimeout: 120_000,

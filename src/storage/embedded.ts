@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { PGlite } from "@electric-sql/pglite";
 import { tryLock } from "fs-native-extensions";
 import { fromPglite } from "pg-boss";
@@ -24,6 +25,8 @@ export async function openEmbedded(dataDir: string, log: Logger): Promise<Databa
       `Another Baton is using the embedded database in ${dataDir}. Stop it, give this one its own BATON_DATA_DIR, or set BATON_DATABASE_URL to share a Postgres server.`,
     );
   }
+  // By default V8 spends seconds on optimising parts of Postgres that run only at its start.
+  setFlagsFromString("--wasm-tiering-budget=100000000");
   const folder = join(dataDir, "database");
   if (!existsSync(folder)) await initialise(folder);
   const pglite = await PGlite.create(folder);

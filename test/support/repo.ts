@@ -1,8 +1,9 @@
-import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, realpath, writeFile } from "node:fs/promises";
 import { devNull, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
+import { removeFolder } from "../../src/workspace/disk.ts";
 
 /** Keeps the machine's git configuration away from the tests, from Baton and from any process they start. */
 for (const name of Object.keys(process.env)) if (name.startsWith("GIT_")) delete process.env[name];
@@ -25,11 +26,7 @@ export interface Repo {
 /** A folder that is removed when the test ends. */
 export async function tempDir(): Promise<string> {
   const path = await realpath(await mkdtemp(join(tmpdir(), "baton-test-")));
-  onTestFinished(async () => {
-    // An overlay leaves a work folder that even its owner cannot read.
-    await execa("chmod", ["-R", "u+rwX", path], { reject: false });
-    await rm(path, { recursive: true, force: true, maxRetries: 3 });
-  });
+  onTestFinished(() => removeFolder(path));
   return path;
 }
 
