@@ -3,7 +3,7 @@ import type { Sql } from "../storage/database.ts";
 import { wordsIn } from "../text.ts";
 
 /** How many tasks of a list reach a model or a reply. */
-export const MAX_LISTED = 50;
+const MAX_LISTED = 50;
 
 export const statusSchema = z.enum(["active", "completed", "cancelled"]);
 export type Status = z.infer<typeof statusSchema>;

@@ -57,7 +57,7 @@ function takeIndex(tokens: string[]): Key | undefined {
   return tokens.shift() === "]" ? key : undefined;
 }
 
-export function showPath(path: Key[]): string {
+function showPath(path: Key[]): string {
   const show = (key: Key, position: number): string => {
     if (typeof key === "string") return position === 0 ? key : `.${key}`;
     return `[${typeof key === "number" ? key : showPath(key.path)}]`;

@@ -9,7 +9,7 @@ import { markerOf } from "./marker.ts";
 import { type Exchange, tokenUsage } from "./response.ts";
 import type { Transcript } from "./transcript.ts";
 
-export const UTILITY_MODEL = "utility";
+const UTILITY_MODEL = "utility";
 
 /** `summary` will replace the chat's history, and `follow_ups` would become buttons that send messages. */
 type Chore = "text" | "summary" | "follow_ups";

@@ -2,7 +2,7 @@ import type { Owner } from "../sessions/store.ts";
 import type { SessionView } from "../sessions/view.ts";
 import type { Sql } from "../storage/database.ts";
 
-export const IDEMPOTENCY_HOURS = 24;
+const IDEMPOTENCY_HOURS = 24;
 
 export interface TokenUsage {
   prompt_tokens: number;

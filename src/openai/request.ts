@@ -2,7 +2,7 @@ import { z } from "zod";
 import { budgetSchema } from "../sessions/budget.ts";
 import { sessionIdSchema } from "../sessions/view.ts";
 
-export const MAX_STEPS_PER_REQUEST = 10_000;
+const MAX_STEPS_PER_REQUEST = 10_000;
 
 export const userSchema = z
   .string()

@@ -19,7 +19,7 @@ import { nextWaking, wake } from "./waking.ts";
 
 const POLL_MS = 50;
 /** How long a decision waits for a lease that is about to be released, such as a twin request's. */
-export const BRIEF_WAIT_MS = 5_000;
+const BRIEF_WAIT_MS = 5_000;
 
 /** Who is asking. An admin sees every session, anyone else their own. */
 export interface Caller {
@@ -35,7 +35,7 @@ export function scopeOf(caller: Caller): Owner {
   return caller.admin ? null : caller.name;
 }
 
-export function sessionNotFound(id: string): Failure {
+function sessionNotFound(id: string): Failure {
   return new Failure("session_not_found", `There is no session ${id}. Send a user message to start one.`, {
     param: "session_id",
   });

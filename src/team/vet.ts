@@ -7,7 +7,7 @@ import { isObject } from "../json.ts";
 import { cardsOf, nodesOf, sizeOf } from "./survey.ts";
 import type { TeamKit } from "./types.ts";
 
-export const SAFE_ACTIONS: readonly string[] = [
+const SAFE_ACTIONS: readonly string[] = [
   "text_generation",
   "text_analysis",
   "text_review",

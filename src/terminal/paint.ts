@@ -12,7 +12,7 @@ export function painted(style: Style, text: string): string {
   return styleText(style, inert(text));
 }
 
-export function diffLines(diff: string): string[] {
+function diffLines(diff: string): string[] {
   let inHeader = false;
   return diff
     .trimEnd()

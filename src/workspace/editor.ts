@@ -2,9 +2,10 @@ import { lstat, mkdir, readdir, readFile, stat, unlink, writeFile } from "node:f
 import { dirname } from "node:path";
 import { Failure } from "../failure.ts";
 import { decode } from "../text.ts";
+import { hasCode } from "./disk.ts";
 import { linesOf, numbered } from "./listing.ts";
 import { nearestLine } from "./nearest.ts";
-import { confine, errorCode } from "./paths.ts";
+import { confine } from "./paths.ts";
 import { TextFile } from "./text-file.ts";
 import type { Action } from "./types.ts";
 
@@ -32,7 +33,7 @@ export async function edit(root: string, action: EditAction): Promise<{ ok: bool
     return { ok: true, output: await perform(await confine(root, action.path), action) };
   } catch (error) {
     if (error instanceof Failure) return { ok: false, output: error.message };
-    const problem = MISTAKES[errorCode(error) ?? ""];
+    const problem = Object.entries(MISTAKES).find(([code]) => hasCode(error, code))?.[1];
     if (problem === undefined) throw error;
     return { ok: false, output: `${action.path} ${problem}.` };
   }

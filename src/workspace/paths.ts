@@ -1,6 +1,7 @@
 import { readlink, realpath } from "node:fs/promises";
 import { isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
 import { Failure } from "../failure.ts";
+import { hasCode, pathWithin } from "./disk.ts";
 
 /** As many links as Linux follows in one path. */
 const MAX_LINKS = 40;
@@ -13,7 +14,7 @@ export async function confine(root: string, path: string): Promise<string> {
   if (path.includes("\0")) throw badPath(path, "contains a NUL character; remove it");
   if (isAbsolute(path)) throw badPath(path, "is absolute; give a path relative to the repository, such as src/app.ts");
   const normal = normalize(path);
-  if (climbs(normal)) throw badPath(path, "leaves the repository; give a path inside it");
+  if (normal.split(sep)[0] === "..") throw badPath(path, "leaves the repository; give a path inside it");
   if (namesGit(path)) throw badPath(path, "is inside .git, which is off limits; use git_tool instead");
 
   const realRoot = await realpath(root);
@@ -27,7 +28,7 @@ export async function confine(root: string, path: string): Promise<string> {
 
 /** Whether `path` is `folder` or lies below it, judging by the names alone. */
 export function contains(folder: string, path: string): boolean {
-  return !climbs(relative(folder, path));
+  return pathWithin(folder, path) !== null;
 }
 
 /** Whether `path`, as far as it exists below `root`, is reached without any symbolic link. */
@@ -35,11 +36,6 @@ export async function isDirect(root: string, path: string): Promise<boolean> {
   const realRoot = await realpath(root);
   const named = resolve(realRoot, path);
   return contains(realRoot, named) && (await followLinks(realRoot, path)) === named;
-}
-
-/** The `code` of a system error, such as `ENOENT`. */
-export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
 /** Like `realpath`, but also for what does not exist yet, where a write would land. Null when that cannot be told. */
@@ -56,15 +52,11 @@ async function followLinks(start: string, path: string): Promise<string | null> 
       if (isAbsolute(target)) current = sep;
       names.unshift(...target.split(sep));
     } catch (error) {
-      if (!["EINVAL", "ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) return null;
+      if (!hasCode(error, "EINVAL", "ENOENT", "ENOTDIR")) return null;
       current = next;
     }
   }
   return current;
-}
-
-function climbs(path: string): boolean {
-  return path === ".." || path.startsWith(`..${sep}`);
 }
 
 function namesGit(path: string): boolean {

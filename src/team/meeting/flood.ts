@@ -20,7 +20,7 @@ export type Ruling =
   | { kind: "refused"; reason: string; sanction?: Sanction };
 
 /** From 0 to 1: the Dice coefficient of the texts' pairs of adjacent words, so that word order counts. */
-export function similarity(a: string, b: string): number {
+function similarity(a: string, b: string): number {
   const [ours, theirs] = [pairsOf(a), pairsOf(b)];
   const shared = [...ours].filter((pair) => theirs.has(pair)).length;
   return (2 * shared) / (ours.size + theirs.size);
