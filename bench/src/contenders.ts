@@ -87,6 +87,7 @@ export async function inTurns<T>(
 ): Promise<T[][]> {
   const results = contenders.map((): T[] => []);
   for (let round = 0; round < rounds; round++) {
+    if (process.stderr.isTTY) process.stderr.write(`\x1b[KRound ${round + 1} of ${rounds}\r`);
     for (const [index, contender] of contenders.entries()) results[index]?.push(await take(contender, round));
   }
   return results;

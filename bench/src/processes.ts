@@ -7,6 +7,9 @@ import { z } from "zod";
 
 const ORIGIN = /http:\/\/127\.0\.0\.1:\d+/;
 
+// Each server has a listener that ends it with this process.
+process.setMaxListeners(0);
+
 export interface ServerProcess {
   origin: string;
   peakMegabytes(): Promise<number>;
