@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { Failure } from "../failure.ts";
+import { BUILT_IN_NAMES } from "../tools/built-in.ts";
 import { matches } from "../tools/wildcards.ts";
 
 /** The commands of the tools that an agent may be allowed in part. */
@@ -9,9 +10,6 @@ const COMMANDS: Record<string, string[]> = {
   git_tool: ["status", "diff", "add", "restore", "commit"],
   memory: ["save", "search"],
 };
-const WHOLE_TOOLS = ["bash", "scratchpad", "delegate", "ask_user", "task_done", "read_output"];
-
-export const BUILT_IN_NAMES = [...Object.keys(COMMANDS), ...WHOLE_TOOLS];
 
 const EDITS = ["file_editor:str_replace", "file_editor:insert"];
 const WRITES = [...EDITS, "file_editor:create", "file_editor:delete", "git_tool:add", "git_tool:restore"];
@@ -93,11 +91,11 @@ export function translate(
 
 function globsOf(name: string): string[] | undefined {
   const lower = name.toLowerCase();
-  const [tool = "", command] = lower.split(":");
+  const [tool = "", command = ""] = lower.split(":");
   const alias = Object.keys(ALIASES).find((known) => known.replaceAll("_", "") === lower.replace(/[_-]/g, ""));
   if (alias) return ALIASES[alias];
-  if (WHOLE_TOOLS.includes(lower)) return [lower];
-  if (Object.hasOwn(COMMANDS, tool) && (command === undefined || COMMANDS[tool]?.includes(command))) return [lower];
+  if (BUILT_IN_NAMES.includes(lower)) return [lower];
+  if (Object.hasOwn(COMMANDS, tool) && COMMANDS[tool]?.includes(command)) return [lower];
   // An MCP server's tools are known only once it answers.
   return name.includes("__") || name.includes("*") ? [name] : undefined;
 }

@@ -96,7 +96,8 @@ function closingWords({ outcome, message }: Ending, flags: RunFlags, run?: Run):
       const value = name === "branch" && run.landed ? undefined : flags[name];
       return value === undefined ? [] : ` --${name} ${shellQuoted(value)}`;
     });
-    lines.push(painted("dim", `${spent}To go on: baton run --session ${run.sessionId}${kept.join("")}`));
+    const task = run.session?.status === "completed" ? ' "The next task"' : "";
+    lines.push(painted("dim", `${spent}To go on: baton run --session ${run.sessionId}${kept.join("")}${task}`));
   }
   return lines.join("\n");
 }

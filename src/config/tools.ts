@@ -1,7 +1,7 @@
 import type { Executor } from "../agent/executor.ts";
-import { BUILT_IN_NAMES } from "../agent/grants.ts";
 import { TOOL_FOR } from "../assistant/intent.ts";
 import { Failure } from "../failure.ts";
+import { BUILT_IN_NAMES } from "../tools/built-in.ts";
 import type { McpServerSettings } from "../tools/mcp/servers.ts";
 import type { PermissionRule } from "../tools/permissions.ts";
 import { matches } from "../tools/wildcards.ts";

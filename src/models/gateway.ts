@@ -82,7 +82,7 @@ export class Gateway {
 
   #whatIsMissing(alias: string): string {
     if (this.#endpoints.size === 0) {
-      return "No model is configured. Set BATON_MODEL to the name of a model at your provider, and restart Baton.";
+      return "No model is configured. Set BATON_MODEL to the name of a model at your provider, and start again.";
     }
     if (this.#endpoints.has(alias)) {
       return "OpenAI needs an API key. Set OPENAI_API_KEY, or point OPENAI_BASE_URL at another provider.";

@@ -3,6 +3,7 @@ import { saveMemory, searchMemories } from "../memories.ts";
 import type { Sql } from "../storage/database.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
+export const MEMORY = "memory";
 const MAX_CHARS = 4_000;
 const MAX_FOUND = 10;
 
@@ -12,7 +13,7 @@ const args = z.object({
 });
 
 export function memoryTool(sql: Sql): Tool {
-  return defineTool("memory", args, ({ command, text }) => ({
+  return defineTool(MEMORY, args, ({ command, text }) => ({
     command,
     subjects: [command],
     readOnly: command === "search",
