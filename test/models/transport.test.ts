@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { gate } from "../support/client.ts";
+import { startUpstream } from "../support/upstream.ts";
+import { startRig } from "./rig.ts";
+
+test("a redirect is followed with the request's body, and the key stays with its own host", async () => {
+  const [{ upstream, ask }, moved] = [await startRig(), await startUpstream()];
+  upstream.will({ status: 307, body: "", headers: { location: `${moved.url}/chat/completions` } });
+  moved.willSay("Here.");
+
+  expect((await ask()).text).toBe("Here.");
+  expect(moved.steps[0].body).toEqual(upstream.steps[0].body);
+  expect(moved.steps[0].headers.authorization).toBeUndefined();
+});
+
+test("in a crowd, where streams are read less often, every reply is whole", async () => {
+  const { upstream, ask } = await startRig();
+  const held = gate({ reasoning: "Let me see.", text: "All of it." });
+  upstream.on("step", held.answer);
+
+  const replies = Promise.all(Array.from({ length: 120 }, () => ask()));
+  await expect.poll(() => upstream.steps.length).toBe(120);
+  held.open();
+
+  expect([...new Set((await replies).map(({ reasoning, text }) => `${reasoning} ${text}`))]).toEqual([
+    "Let me see. All of it.",
+  ]);
+});
