@@ -9,325 +9,31 @@ components:
       type: http
       scheme: bearer
   schemas:
-    EventInput:
+    Error:
       type: object
       properties:
-        type:
-          type: string
-        seq:
-          type: integer
-          minimum: -9007199254740991
-          maximum: 9007199254740991
-        step:
-          type: integer
-          minimum: -9007199254740991
-          maximum: 9007199254740991
-        agent:
-          type: string
-        partial:
-          type: boolean
-          const: true
-      required:
-        - type
-        - step
-      additionalProperties: {}
-    RequestInput:
-      oneOf:
-        - type: object
+        error:
+          type: object
           properties:
-            id:
-              type: string
-            prompt:
-              type: string
-            expires_at:
-              description: When it counts as rejected, if nobody has answered
-              type: string
-              format: date-time
-              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
-            agent:
-              description: The child that is asking, if it is not the session's own program
-              type: string
-            kind:
-              type: string
-              enum:
-                - question
-                - plan
-                - checkpoint
-                - escalation
-          required:
-            - id
-            - prompt
-            - kind
-        - type: object
-          properties:
-            id:
-              type: string
-            prompt:
-              type: string
-            expires_at:
-              description: When it counts as rejected, if nobody has answered
-              type: string
-              format: date-time
-              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
-            agent:
-              description: The child that is asking, if it is not the session's own program
-              type: string
-            kind:
-              type: string
-              const: permission
-            tool_name:
-              type: string
-            args:
-              type: object
-              propertyNames:
-                type: string
-              additionalProperties: {}
-            scope:
-              description: 'What `remember: "session"` allows from then on. If absent,
-                nothing'
-              type: string
-          required:
-            - id
-            - prompt
-            - kind
-            - tool_name
-            - args
-        - type: object
-          properties:
-            id:
-              type: string
-            prompt:
-              type: string
-            expires_at:
-              description: When it counts as rejected, if nobody has answered
-              type: string
-              format: date-time
-              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
-            agent:
-              description: The child that is asking, if it is not the session's own program
-              type: string
-            kind:
-              type: string
-              const: budget
-            extension:
-              type: object
-              properties:
-                max_steps:
-                  type: integer
-                  exclusiveMinimum: 0
-                  maximum: 9007199254740991
-                max_llm_calls:
-                  type: integer
-                  exclusiveMinimum: 0
-                  maximum: 9007199254740991
-                max_tokens:
-                  type: integer
-                  exclusiveMinimum: 0
-                  maximum: 9007199254740991
-                max_cost_usd:
-                  type: number
-                  exclusiveMinimum: 0
-                max_time_minutes:
-                  type: number
-                  exclusiveMinimum: 0
-              additionalProperties: false
-          required:
-            - id
-            - prompt
-            - kind
-            - extension
-        - type: object
-          properties:
-            id:
-              type: string
-            prompt:
-              type: string
-            expires_at:
-              description: When it counts as rejected, if nobody has answered
-              type: string
-              format: date-time
-              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
-            agent:
-              description: The child that is asking, if it is not the session's own program
-              type: string
-            kind:
-              type: string
-              const: review
             message:
               type: string
-            checks:
-              type: array
-              items:
-                type: object
-                properties:
-                  command:
-                    type: string
-                  exit_code:
-                    type: integer
-                    minimum: -9007199254740991
-                    maximum: 9007199254740991
-                required:
-                  - command
-                  - exit_code
-            check:
-              type: object
-              properties:
-                command:
-                  type: string
-                exit_code:
-                  type: integer
-                  minimum: -9007199254740991
-                  maximum: 9007199254740991
-              required:
-                - command
-                - exit_code
-            verified:
-              type: boolean
-          required:
-            - id
-            - prompt
-            - kind
-            - message
-            - checks
-            - verified
-    SessionInput:
-      type: object
-      properties:
-        id:
-          type: string
-        object:
-          type: string
-          const: session
-        model:
-          type: string
-        title:
-          type: string
-        workspace:
-          type: string
-        status:
-          type: string
-          enum:
-            - ready
-            - running
-            - needs_clarification
-            - needs_approval
-            - needs_review
-            - waiting
-            - completed
-            - failed
-            - cancelled
-        step:
-          type: integer
-          minimum: -9007199254740991
-          maximum: 9007199254740991
-          description: Completed steps
-        background:
-          type: boolean
-        pending:
-          anyOf:
-            - $ref: "#/components/schemas/RequestInput"
-            - type: "null"
-          description: The oldest open request
-        requests:
-          type: array
-          items:
-            $ref: "#/components/schemas/RequestInput"
-        usage:
-          type: object
-          properties:
-            steps:
-              type: integer
-              minimum: -9007199254740991
-              maximum: 9007199254740991
-            llm_calls:
-              type: integer
-              minimum: -9007199254740991
-              maximum: 9007199254740991
-            prompt_tokens:
-              type: number
-            completion_tokens:
-              type: number
-            total_tokens:
-              type: number
-            cached_tokens:
-              type: number
-            cost_usd:
-              description: Null until a model with a price has been called
+            type:
+              type: string
+            code:
+              type: string
+            param:
               type:
-                - number
+                - string
                 - "null"
-            time_minutes:
-              type: number
-              description: Running time; waiting for a human does not count
-            estimated:
-              type: boolean
-              description: Whether some of the tokens were counted by Baton, not by the
-                provider
           required:
-            - steps
-            - llm_calls
-            - prompt_tokens
-            - completion_tokens
-            - total_tokens
-            - cached_tokens
-            - cost_usd
-            - time_minutes
-            - estimated
-        budget:
-          type: object
-          properties:
-            max_steps:
-              type: integer
-              exclusiveMinimum: 0
-              maximum: 9007199254740991
-            max_llm_calls:
-              type: integer
-              exclusiveMinimum: 0
-              maximum: 9007199254740991
-            max_tokens:
-              type: integer
-              exclusiveMinimum: 0
-              maximum: 9007199254740991
-            max_cost_usd:
-              type: number
-              exclusiveMinimum: 0
-            max_time_minutes:
-              type: number
-              exclusiveMinimum: 0
-          additionalProperties: false
-        last_error:
-          anyOf:
-            - type: object
-              properties:
-                code:
-                  type: string
-                message:
-                  type: string
-              required:
-                - code
-                - message
-            - type: "null"
-        result: {}
-        created_at:
-          type: string
-          format: date-time
-          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+            - message
+            - type
+            - code
+            - param
+          additionalProperties: {}
       required:
-        - id
-        - object
-        - model
-        - title
-        - workspace
-        - status
-        - step
-        - background
-        - pending
-        - requests
-        - usage
-        - budget
-        - last_error
-        - result
-        - created_at
+        - error
+      additionalProperties: {}
     ErrorInput:
       type: object
       properties:
@@ -353,186 +59,29 @@ components:
       required:
         - error
       additionalProperties: {}
-    TaskInput:
+    Event:
       type: object
       properties:
-        id:
+        type:
+          type: string
+        seq:
           type: integer
           minimum: -9007199254740991
           maximum: 9007199254740991
-        title:
+        step:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        agent:
           type: string
-        status:
-          type: string
-          enum:
-            - active
-            - completed
-            - cancelled
-        due_date:
-          anyOf:
-            - type: string
-              format: date
-              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))$
-            - type: "null"
-        created_at:
-          type: string
-          format: date-time
-          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
-        updated_at:
-          type: string
-          format: date-time
-          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
-      required:
-        - id
-        - title
-        - status
-        - due_date
-        - created_at
-        - updated_at
-    ReviewInput:
-      type: object
-      properties:
-        id:
-          type:
-            - string
-            - "null"
-        status:
-          type: string
-          enum:
-            - pending
-            - draft
-          description: A draft is the changes so far; nobody has asked for its review
-        message:
-          type:
-            - string
-            - "null"
-        diff:
-          type: string
-        files:
-          type: array
-          items:
-            type: object
-            properties:
-              path:
-                type: string
-              status:
-                type: string
-                enum:
-                  - added
-                  - modified
-                  - deleted
-                  - renamed
-              old_path:
-                type: string
-              additions:
-                type: integer
-                minimum: -9007199254740991
-                maximum: 9007199254740991
-              deletions:
-                type: integer
-                minimum: -9007199254740991
-                maximum: 9007199254740991
-              binary:
-                type: boolean
-              warning:
-                type: string
-              withheld:
-                description: Committed only if named in `paths`
-                type: boolean
-                const: true
-            required:
-              - path
-              - status
-              - additions
-              - deletions
-              - binary
-        ignored:
-          type: array
-          items:
-            type: string
-          description: Paths in the checkout that git ignores
-        warnings:
-          type: array
-          items:
-            type: string
-        included_user_diff:
-          type: string
-          description: Your own uncommitted changes that approving would commit too
-        checks:
-          type: array
-          items:
-            type: object
-            properties:
-              command:
-                type: string
-              exit_code:
-                type: integer
-                minimum: -9007199254740991
-                maximum: 9007199254740991
-            required:
-              - command
-              - exit_code
-          description: The commands that ran since the last edit
-        check:
-          description: The workspace's `check`, if it ran on exactly this tree
-          type: object
-          properties:
-            command:
-              type: string
-            exit_code:
-              type: integer
-              minimum: -9007199254740991
-              maximum: 9007199254740991
-          required:
-            - command
-            - exit_code
-        verified:
+        partial:
           type: boolean
-          description: Whether the workspace's `check` passed on exactly this tree
+          const: true
       required:
-        - id
-        - status
-        - message
-        - diff
-        - files
-        - ignored
-        - warnings
-        - included_user_diff
-        - checks
-        - verified
-    WorkspaceInput:
-      type: object
-      properties:
-        name:
-          type: string
-        reachable:
-          type: boolean
-          description: False if it is on another machine that does not answer; the rest is
-            then null
-        path:
-          description: On its own machine. Null for a key that is no admin's
-          type:
-            - string
-            - "null"
-        check:
-          type:
-            - string
-            - "null"
-        sandbox:
-          anyOf:
-            - type: string
-              enum:
-                - on
-                - off
-                - unavailable
-            - type: "null"
-      required:
-        - name
-        - reachable
-        - path
-        - check
-        - sandbox
-    Event:
+        - type
+        - step
+      additionalProperties: {}
+    EventInput:
       type: object
       properties:
         type:
@@ -719,6 +268,391 @@ components:
             - checks
             - verified
           additionalProperties: false
+    RequestInput:
+      oneOf:
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              enum:
+                - question
+                - plan
+                - checkpoint
+                - escalation
+          required:
+            - id
+            - prompt
+            - kind
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: permission
+            tool_name:
+              type: string
+            args:
+              type: object
+              propertyNames:
+                type: string
+              additionalProperties: {}
+            scope:
+              description: 'What `remember: "session"` allows from then on. If absent,
+                nothing'
+              type: string
+          required:
+            - id
+            - prompt
+            - kind
+            - tool_name
+            - args
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: budget
+            extension:
+              type: object
+              properties:
+                max_steps:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_llm_calls:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_tokens:
+                  type: integer
+                  exclusiveMinimum: 0
+                  maximum: 9007199254740991
+                max_cost_usd:
+                  type: number
+                  exclusiveMinimum: 0
+                max_time_minutes:
+                  type: number
+                  exclusiveMinimum: 0
+              additionalProperties: false
+          required:
+            - id
+            - prompt
+            - kind
+            - extension
+        - type: object
+          properties:
+            id:
+              type: string
+            prompt:
+              type: string
+            expires_at:
+              description: When it counts as rejected, if nobody has answered
+              type: string
+              format: date-time
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+            agent:
+              description: The child that is asking, if it is not the session's own program
+              type: string
+            kind:
+              type: string
+              const: review
+            message:
+              type: string
+            checks:
+              type: array
+              items:
+                type: object
+                properties:
+                  command:
+                    type: string
+                  exit_code:
+                    type: integer
+                    minimum: -9007199254740991
+                    maximum: 9007199254740991
+                required:
+                  - command
+                  - exit_code
+            check:
+              type: object
+              properties:
+                command:
+                  type: string
+                exit_code:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+              required:
+                - command
+                - exit_code
+            verified:
+              type: boolean
+          required:
+            - id
+            - prompt
+            - kind
+            - message
+            - checks
+            - verified
+    Review:
+      type: object
+      properties:
+        id:
+          type:
+            - string
+            - "null"
+        status:
+          type: string
+          enum:
+            - pending
+            - draft
+          description: A draft is the changes so far; nobody has asked for its review
+        message:
+          type:
+            - string
+            - "null"
+        diff:
+          type: string
+        files:
+          type: array
+          items:
+            type: object
+            properties:
+              path:
+                type: string
+              status:
+                type: string
+                enum:
+                  - added
+                  - modified
+                  - deleted
+                  - renamed
+              old_path:
+                type: string
+              additions:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              deletions:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              binary:
+                type: boolean
+              warning:
+                type: string
+              withheld:
+                description: Committed only if named in `paths`
+                type: boolean
+                const: true
+            required:
+              - path
+              - status
+              - additions
+              - deletions
+              - binary
+            additionalProperties: false
+        ignored:
+          type: array
+          items:
+            type: string
+          description: Paths in the checkout that git ignores
+        warnings:
+          type: array
+          items:
+            type: string
+        included_user_diff:
+          type: string
+          description: Your own uncommitted changes that approving would commit too
+        checks:
+          type: array
+          items:
+            type: object
+            properties:
+              command:
+                type: string
+              exit_code:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+            required:
+              - command
+              - exit_code
+            additionalProperties: false
+          description: The commands that ran since the last edit
+        check:
+          description: The workspace's `check`, if it ran on exactly this tree
+          type: object
+          properties:
+            command:
+              type: string
+            exit_code:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+          required:
+            - command
+            - exit_code
+          additionalProperties: false
+        verified:
+          type: boolean
+          description: Whether the workspace's `check` passed on exactly this tree
+      required:
+        - id
+        - status
+        - message
+        - diff
+        - files
+        - ignored
+        - warnings
+        - included_user_diff
+        - checks
+        - verified
+      additionalProperties: false
+    ReviewInput:
+      type: object
+      properties:
+        id:
+          type:
+            - string
+            - "null"
+        status:
+          type: string
+          enum:
+            - pending
+            - draft
+          description: A draft is the changes so far; nobody has asked for its review
+        message:
+          type:
+            - string
+            - "null"
+        diff:
+          type: string
+        files:
+          type: array
+          items:
+            type: object
+            properties:
+              path:
+                type: string
+              status:
+                type: string
+                enum:
+                  - added
+                  - modified
+                  - deleted
+                  - renamed
+              old_path:
+                type: string
+              additions:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              deletions:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              binary:
+                type: boolean
+              warning:
+                type: string
+              withheld:
+                description: Committed only if named in `paths`
+                type: boolean
+                const: true
+            required:
+              - path
+              - status
+              - additions
+              - deletions
+              - binary
+        ignored:
+          type: array
+          items:
+            type: string
+          description: Paths in the checkout that git ignores
+        warnings:
+          type: array
+          items:
+            type: string
+        included_user_diff:
+          type: string
+          description: Your own uncommitted changes that approving would commit too
+        checks:
+          type: array
+          items:
+            type: object
+            properties:
+              command:
+                type: string
+              exit_code:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+            required:
+              - command
+              - exit_code
+          description: The commands that ran since the last edit
+        check:
+          description: The workspace's `check`, if it ran on exactly this tree
+          type: object
+          properties:
+            command:
+              type: string
+            exit_code:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+          required:
+            - command
+            - exit_code
+        verified:
+          type: boolean
+          description: Whether the workspace's `check` passed on exactly this tree
+      required:
+        - id
+        - status
+        - message
+        - diff
+        - files
+        - ignored
+        - warnings
+        - included_user_diff
+        - checks
+        - verified
     Session:
       type: object
       properties:
@@ -860,31 +794,144 @@ components:
         - result
         - created_at
       additionalProperties: false
-    Error:
+    SessionInput:
       type: object
       properties:
-        error:
+        id:
+          type: string
+        object:
+          type: string
+          const: session
+        model:
+          type: string
+        title:
+          type: string
+        workspace:
+          type: string
+        status:
+          type: string
+          enum:
+            - ready
+            - running
+            - needs_clarification
+            - needs_approval
+            - needs_review
+            - waiting
+            - completed
+            - failed
+            - cancelled
+        step:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: Completed steps
+        background:
+          type: boolean
+        pending:
+          anyOf:
+            - $ref: "#/components/schemas/RequestInput"
+            - type: "null"
+          description: The oldest open request
+        requests:
+          type: array
+          items:
+            $ref: "#/components/schemas/RequestInput"
+        usage:
           type: object
           properties:
-            message:
-              type: string
-            type:
-              type: string
-            code:
-              type: string
-            param:
+            steps:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            llm_calls:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            prompt_tokens:
+              type: number
+            completion_tokens:
+              type: number
+            total_tokens:
+              type: number
+            cached_tokens:
+              type: number
+            cost_usd:
+              description: Null until a model with a price has been called
               type:
-                - string
+                - number
                 - "null"
+            time_minutes:
+              type: number
+              description: Running time; waiting for a human does not count
+            estimated:
+              type: boolean
+              description: Whether some of the tokens were counted by Baton, not by the
+                provider
           required:
-            - message
-            - type
-            - code
-            - param
-          additionalProperties: {}
+            - steps
+            - llm_calls
+            - prompt_tokens
+            - completion_tokens
+            - total_tokens
+            - cached_tokens
+            - cost_usd
+            - time_minutes
+            - estimated
+        budget:
+          type: object
+          properties:
+            max_steps:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_llm_calls:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_tokens:
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            max_cost_usd:
+              type: number
+              exclusiveMinimum: 0
+            max_time_minutes:
+              type: number
+              exclusiveMinimum: 0
+          additionalProperties: false
+        last_error:
+          anyOf:
+            - type: object
+              properties:
+                code:
+                  type: string
+                message:
+                  type: string
+              required:
+                - code
+                - message
+            - type: "null"
+        result: {}
+        created_at:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
       required:
-        - error
-      additionalProperties: {}
+        - id
+        - object
+        - model
+        - title
+        - workspace
+        - status
+        - step
+        - background
+        - pending
+        - requests
+        - usage
+        - budget
+        - last_error
+        - result
+        - created_at
     Task:
       type: object
       properties:
@@ -922,121 +969,42 @@ components:
         - created_at
         - updated_at
       additionalProperties: false
-    Review:
+    TaskInput:
       type: object
       properties:
         id:
-          type:
-            - string
-            - "null"
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        title:
+          type: string
         status:
           type: string
           enum:
-            - pending
-            - draft
-          description: A draft is the changes so far; nobody has asked for its review
-        message:
-          type:
-            - string
-            - "null"
-        diff:
+            - active
+            - completed
+            - cancelled
+        due_date:
+          anyOf:
+            - type: string
+              format: date
+              pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))$
+            - type: "null"
+        created_at:
           type: string
-        files:
-          type: array
-          items:
-            type: object
-            properties:
-              path:
-                type: string
-              status:
-                type: string
-                enum:
-                  - added
-                  - modified
-                  - deleted
-                  - renamed
-              old_path:
-                type: string
-              additions:
-                type: integer
-                minimum: -9007199254740991
-                maximum: 9007199254740991
-              deletions:
-                type: integer
-                minimum: -9007199254740991
-                maximum: 9007199254740991
-              binary:
-                type: boolean
-              warning:
-                type: string
-              withheld:
-                description: Committed only if named in `paths`
-                type: boolean
-                const: true
-            required:
-              - path
-              - status
-              - additions
-              - deletions
-              - binary
-            additionalProperties: false
-        ignored:
-          type: array
-          items:
-            type: string
-          description: Paths in the checkout that git ignores
-        warnings:
-          type: array
-          items:
-            type: string
-        included_user_diff:
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+        updated_at:
           type: string
-          description: Your own uncommitted changes that approving would commit too
-        checks:
-          type: array
-          items:
-            type: object
-            properties:
-              command:
-                type: string
-              exit_code:
-                type: integer
-                minimum: -9007199254740991
-                maximum: 9007199254740991
-            required:
-              - command
-              - exit_code
-            additionalProperties: false
-          description: The commands that ran since the last edit
-        check:
-          description: The workspace's `check`, if it ran on exactly this tree
-          type: object
-          properties:
-            command:
-              type: string
-            exit_code:
-              type: integer
-              minimum: -9007199254740991
-              maximum: 9007199254740991
-          required:
-            - command
-            - exit_code
-          additionalProperties: false
-        verified:
-          type: boolean
-          description: Whether the workspace's `check` passed on exactly this tree
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
       required:
         - id
+        - title
         - status
-        - message
-        - diff
-        - files
-        - ignored
-        - warnings
-        - included_user_diff
-        - checks
-        - verified
-      additionalProperties: false
+        - due_date
+        - created_at
+        - updated_at
     Workspace:
       type: object
       properties:
@@ -1070,6 +1038,38 @@ components:
         - check
         - sandbox
       additionalProperties: false
+    WorkspaceInput:
+      type: object
+      properties:
+        name:
+          type: string
+        reachable:
+          type: boolean
+          description: False if it is on another machine that does not answer; the rest is
+            then null
+        path:
+          description: On its own machine. Null for a key that is no admin's
+          type:
+            - string
+            - "null"
+        check:
+          type:
+            - string
+            - "null"
+        sandbox:
+          anyOf:
+            - type: string
+              enum:
+                - on
+                - off
+                - unavailable
+            - type: "null"
+      required:
+        - name
+        - reachable
+        - path
+        - check
+        - sandbox
 paths:
   /healthz:
     get:

@@ -88,7 +88,14 @@ export async function buildServer(parts: ServerParts): Promise<Api> {
       security: [{ key: [] }],
     },
     transform: jsonSchemaTransform,
-    transformObject: jsonSchemaTransformObject,
+    transformObject(document) {
+      const spec = jsonSchemaTransformObject(document);
+      if (!("components" in spec) || !spec.components?.schemas) return spec;
+      // Otherwise they stand in the order in which their modules happened to load.
+      const schemas = Object.entries(spec.components.schemas).sort(([a], [b]) => a.localeCompare(b, "en"));
+      Object.assign(spec.components, { schemas: Object.fromEntries(schemas) });
+      return spec;
+    },
   });
 
   healthRoutes(api, sessions);
