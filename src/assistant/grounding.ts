@@ -26,11 +26,15 @@ export function isGrounded(reply: string, fact: Fact, asked: Asked): boolean {
   if (!/[\p{L}\p{N}]/u.test(text)) return false;
   switch (fact.kind) {
     case "listed":
-    case "found":
-      return keepsToList(masked(text, fact), fact) && keepsToDates(masked(text, fact), fact, asked);
+    case "found": {
+      const rest = masked(text, fact);
+      return keepsToList(rest, fact) && keepsToDates(rest, fact, asked);
+    }
     case "created":
-    case "updated":
-      return keepsToChange(masked(text, fact), fact, asked) && keepsToDates(masked(text, fact), fact, asked);
+    case "updated": {
+      const rest = masked(text, fact);
+      return keepsToChange(rest, fact, asked) && keepsToDates(rest, fact, asked);
+    }
     case "output": {
       const known = digitsIn(folded(`${fact.output} ${message}`));
       return digitsIn(text.replace(LIST_ITEM, "$1")).every((number) => known.includes(number));

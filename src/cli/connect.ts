@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { apiKeyFile, storedApiKey } from "../config/api-key.ts";
@@ -6,7 +5,7 @@ import { type Config, DEFAULT_WORKSPACE, type Flags, loadConfig } from "../confi
 import { Failure } from "../failure.ts";
 import { BatonClient } from "../terminal/client.ts";
 import { requireBranchName, requireUnusedBranch } from "../workspace/approval/branches.ts";
-import { findRepository, openRepository } from "../workspace/repository.ts";
+import { findRepository, folderNameOf, openRepository } from "../workspace/repository.ts";
 import type { WorkspaceView } from "../workspace/view.ts";
 
 const PROBE_MS = 2_000;
@@ -36,7 +35,7 @@ export async function connect(flags: ConnectFlags): Promise<Connection> {
     throw new Failure("not_a_repository", "This is no git repository. Run `git init`, or name one with --workspace.");
   if (flags.branch !== undefined && existsSync(repository)) await requireNewBranch(repository, flags.branch);
   // One process holds an embedded database, so each repository has a spare for when the usual one is taken.
-  const spare = join(config.dataDir, "runs", createHash("sha256").update(repository).digest("hex").slice(0, 16));
+  const spare = join(config.dataDir, "runs", folderNameOf(repository));
   const ways = [
     () => running(config, repository, flags.check),
     () => inProcess(config, flags.check).catch(unlessCode("database_locked")),

@@ -1,9 +1,8 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { openWorkspace } from "./local.ts";
 import { remoteWorkspace } from "./remote/client.ts";
 import type { RemoteConfig } from "./remote/connection.ts";
-import { createScratchRepository, findRepository } from "./repository.ts";
+import { createScratchRepository, findRepository, folderNameOf } from "./repository.ts";
 import type { Workspace, WorkspaceSettings } from "./types.ts";
 
 /** With no `path`, it is the repository around the current folder, else a scratch one. */
@@ -31,8 +30,7 @@ export async function openLocal(config: LocalConfig, { dataDir, cwd }: Folders):
   const given = config.path ?? (await findRepository(cwd)) ?? (await scratch(dataDir));
   const path = (await findRepository(given)) ?? given;
   // By path and not by name: the same name may be another repository tomorrow, and must not inherit these changes.
-  const folder = createHash("sha256").update(path).digest("hex").slice(0, 16);
-  return openWorkspace({ ...config, path, dataDir: join(dataDir, "workspaces", folder) });
+  return openWorkspace({ ...config, path, dataDir: join(dataDir, "workspaces", folderNameOf(path)) });
 }
 
 async function scratch(dataDir: string): Promise<string> {

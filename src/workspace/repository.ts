@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { mkdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
@@ -36,6 +37,11 @@ export async function openRepository(path: string): Promise<Repository> {
   }
   const root = await realpath(top);
   return { root, gitDir, commonDir, objectFormat, git: new Git(root, git.env, INERT_CONFIG) };
+}
+
+/** Names what the data folder keeps for the repository at `path`. */
+export function folderNameOf(path: string): string {
+  return createHash("sha256").update(path).digest("hex").slice(0, 16);
 }
 
 /** The root of the working tree that holds `dir`, or null when Baton can use none. */

@@ -17,6 +17,15 @@ export const marks = (scores, issues = []) => ({
   }),
 });
 
+/** What a member might propose in a meeting. */
+export const proposal = {
+  action: "edit_code",
+  description: "Write the feature",
+  why: "It is asked for",
+  estimated_effort: "low",
+  dependencies: [],
+};
+
 const UNHURRIED = {
   max_processes_per_minute: 1_000,
   max_subprocess_spawns_per_minute: 1_000,

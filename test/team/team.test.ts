@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { startCards, v2, write } from "../support/cards.ts";
+import { proposal, startCards, v2, write } from "../support/cards.ts";
 import { create, ofType, user } from "../support/client.ts";
 
 const json = (value) => ({ text: JSON.stringify(value) });
@@ -12,13 +12,6 @@ const purposes = (upstream) => upstream.requests.map(({ purpose }) => purpose);
 
 async function startTeam(triage, options = {}) {
   const world = await startCards({}, options);
-  const proposal = {
-    action: "edit_code",
-    description: "Write the feature",
-    why: "It is asked for",
-    estimated_effort: "low",
-    dependencies: [],
-  };
   world.upstream
     .on("triage", json(triage))
     .on("proposal", ({ agent }) =>

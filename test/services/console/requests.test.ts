@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { startBaton } from "../../support/baton.ts";
-import { marks, startCards, v2, write } from "../../support/cards.ts";
+import { marks, proposal, startCards, v2, write } from "../../support/cards.ts";
 import { create, gate } from "../../support/client.ts";
 import { button, openConsole, openTab, region, startSession, statusOf, textOf } from "./browser.ts";
 
@@ -68,13 +68,6 @@ test("a card takes its inputs from a form, its graph is coloured as it runs, and
 
 test("the team's plan is approved in place, and its minutes can be read", async () => {
   const { baton, upstream } = await startCards();
-  const proposal = {
-    action: "edit_code",
-    description: "Write the feature",
-    why: "It is asked for",
-    estimated_effort: "low",
-    dependencies: [],
-  };
   upstream
     .on("triage", { text: JSON.stringify({ kind: "task", complexity: 5 }) })
     .on("proposal", { text: JSON.stringify({ proposals: [proposal] }) })
