@@ -23,5 +23,11 @@ export default defineConfig({
   logLevel: "warn",
   // So that a client, which takes a few names from a folder's index, does not load the whole folder.
   treeshake: { moduleSideEffects: [{ test: /^(?!.*\/node_modules\/)|\/pi-tui\//, sideEffects: false }] },
-  output: { dir: "dist/bundle", cleanDir: true, comments: { legal: true, jsdoc: false, annotation: false } },
+  output: {
+    dir: "dist/bundle",
+    cleanDir: true,
+    comments: { legal: true, jsdoc: false, annotation: false },
+    // V8 keeps a file's source, in two bytes for each character if a single one needs them.
+    charset: "ascii",
+  },
 });

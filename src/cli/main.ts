@@ -2,13 +2,11 @@
 
 import module from "node:module";
 import { pathToFileURL } from "node:url";
-import { setFlagsFromString } from "node:v8";
+import { collectEarly, travelLight } from "../lib/engine.ts";
 import { built } from "../lib/package.ts";
 
-// Where memory is plentiful, V8 lets the heap reach four times what is live before it collects.
-setFlagsFromString("--heap-growing-percent=50");
-// A large young generation buys speed with tens of megabytes, which suits a server on Postgres and not a laptop.
-if (!process.env.BATON_DATABASE_URL) setFlagsFromString("--semi-space-growth-factor=1");
+collectEarly();
+if (!process.env.BATON_DATABASE_URL) travelLight();
 // From Node 22 on.
 if ("enableCompileCache" in module && typeof module.enableCompileCache === "function") module.enableCompileCache();
 

@@ -52,12 +52,9 @@ export function expectFit(
       param,
     });
   }
-  const made =
-    created || !outputs[0]
-      ? []
-      : log
-          .of(ROOT)
-          .flatMap((it) => (it.kind === "asked" && it.request.kind === "tool_call" ? it.request.call_id : []));
+  const made = outputs[0]
+    ? log.all("asked", ROOT).flatMap(({ request }) => (request.kind === "tool_call" ? request.call_id : []))
+    : [];
   const stray = created ? undefined : outputs.find(({ callId }) => !made.includes(CALL_ID.exec(callId)?.[2] ?? ""));
   if (stray) throw new Failure("invalid_request", `This session has made no tool call with the id ${stray.callId}.`);
 }
@@ -76,9 +73,7 @@ export function takeTerms(services: Services, lease: Lease, { terms, metadata }:
     lease.add({ kind: "metadata", metadata });
     lease.attach((sql) => indexMetadata(sql, lease.row));
   }
-  const before: CallerTerms = lease.log.of(ROOT).findLast((entry) => entry.kind === "caller_terms")?.terms ?? {
-    tools: [],
-  };
+  const before: CallerTerms = lease.log.all("caller_terms", ROOT).at(-1)?.terms ?? { tools: [] };
   if (!terms || (!terms.mustCall && JSON.stringify(terms) === JSON.stringify(before))) return;
   lease.add({ kind: "caller_terms", terms });
   if (!programNamed(services, lease.state.root.program).takesTerms) {

@@ -45,8 +45,7 @@ export class Heard {
   /** A summary replaces Baton's own earlier words, and keeps the user's. */
   static in({ log }: Lease): Heard {
     const [heard, entries] = [new Heard(), log.of(ROOT)];
-    const summary = entries.findLast((entry) => entry.kind === "compaction" && entry.summary !== undefined);
-    const from = summary?.kind === "compaction" ? summary.through : 0;
+    const from = log.all("compaction", ROOT).findLast(({ summary }) => summary !== undefined)?.through ?? 0;
     heard.fresh(blocksIn(log.briefOf(ROOT).instructions ?? ""));
     for (const [at, entry] of entries.entries()) {
       if (entry.kind === "input" && (entry.from === "user" || at >= from)) heard.fresh(blocksIn(textOf(entry.content)));
@@ -93,7 +92,7 @@ export function hearContext(prompts: Prompts, lease: Lease, context: string[], w
 function restored(lease: Lease, context: string[]): string[] {
   const plain = (blocks: string[]): string[] => blocks.filter((block) => piecesOf(block).length === 1);
   const digest = (block: string): string => createHash("sha256").update(block).digest("base64url").slice(0, 12);
-  const last = lease.log.of(ROOT).findLast((entry) => entry.kind === "instructed");
+  const last = lease.log.all("instructed", ROOT).at(-1);
   const before = new Set(last?.digests ?? plain(blocksIn(lease.log.briefOf(ROOT).instructions ?? "")).map(digest));
   const digests = new Set(plain(context).map(digest));
   const added = plain(context).filter((block) => !before.has(digest(block)));

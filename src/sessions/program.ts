@@ -112,6 +112,8 @@ export interface Step {
   until(signal: AbortSignal): Step;
   /** The same step, whose children's model calls must also fit these. One that does not throws `BudgetSpent`. */
   within(allowances: readonly Allowance[]): Step;
+  /** Those of `entries` that are of one kind. It grows likewise. */
+  all<Kind extends Body["kind"]>(kind: Kind): readonly StoredOf<Kind>[];
   /** What this turn, or another, has stored under a key. */
   recorded<Kind extends Body["kind"]>(kind: Kind, key: string, turn?: number): StoredOf<Kind> | undefined;
   /** What this turn has stored under the keys that begin with `prefix`. */

@@ -77,8 +77,7 @@ export class Sessions {
   /** Throws unless this server may start work now. */
   async expectRunning(caller: Caller): Promise<void> {
     this.expectOpen();
-    await this.services.disk.expectRoom();
-    const { mode } = await this.killSwitch.read(caller);
+    const [, { mode }] = await Promise.all([this.services.disk.expectRoom(), this.killSwitch.read(caller)]);
     if (mode) throw switchedOff(mode);
   }
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { mkdir, open } from "node:fs/promises";
 import { join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { tryLock } from "fs-native-extensions";
 import type { Logger } from "pino";
+import { leaveWasmUnoptimised } from "../lib/engine.ts";
 import { Failure } from "../lib/failure.ts";
 import { Ticker } from "../lib/ticker.ts";
 import { Backend } from "./backend.ts";
@@ -26,8 +26,7 @@ export async function openEmbedded(dataDir: string, log: Logger, disk = new Disk
       `Another Baton is using the embedded database in ${dataDir}. Stop it, give this one its own BATON_DATA_DIR, or set BATON_DATABASE_URL to share a Postgres server.`,
     );
   }
-  // Optimising Postgres costs V8 seconds and hundreds of megabytes, and gains little on statements as short as Baton's.
-  for (const flag of ["--liftoff", "--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]) setFlagsFromString(flag);
+  leaveWasmUnoptimised();
   const folder = embeddedFolder(dataDir);
   if (!existsSync(folder)) await disk.expectRoom();
   const backend = new Backend(folder, disk, log);

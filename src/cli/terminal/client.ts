@@ -20,6 +20,7 @@ import { type Overview, type WorkspaceView, workspaceViewSchema } from "../../wo
 /** What Baton adds to a chunk. */
 const chunkSchema = z.object({
   session_id: z.string(),
+  session: z.looseObject({ truncated: z.boolean().optional() }).optional(),
   choices: z.array(
     z.object({
       delta: z.object({
@@ -66,15 +67,14 @@ export class BatonClient {
   /** Runs one step, and returns the session as it then is. */
   step(fields: { model: string; [field: string]: unknown }, onPiece: (piece: Piece) => void): Promise<SessionView> {
     return this.#explaining(async () => {
-      let id = "";
+      let last: z.infer<typeof chunkSchema> | undefined;
       for await (const raw of await this.#openai.chat.completions.create({ messages: [], ...fields, stream: true })) {
-        const { session_id, choices } = chunkSchema.parse(raw);
-        const { content = "", reasoning_content = "", reasoning } = choices[0]?.delta ?? {};
-        id = session_id;
-        onPiece({ sessionId: id, content, reasoning: reasoning_content, event: reasoning });
+        last = chunkSchema.parse(raw);
+        const { content = "", reasoning_content = "", reasoning } = last.choices[0]?.delta ?? {};
+        onPiece({ sessionId: last.session_id, content, reasoning: reasoning_content, event: reasoning });
       }
-      // The last chunk has the session too, but with its long fields clipped.
-      return this.session(id);
+      const { session, session_id = "" } = last ?? {};
+      return session && !session.truncated ? sessionSchema.parse(session) : this.session(session_id);
     });
   }
 

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { Failure } from "../../lib/failure.ts";
 import { isObject, parseForeignJson } from "../../lib/json.ts";
 import { masked } from "../../lib/secrets.ts";
@@ -59,7 +60,7 @@ export function endlessReply(): Fault {
 export interface Refusal {
   status?: number;
   body: unknown;
-  headers?: Headers;
+  headers?: IncomingHttpHeaders;
 }
 
 /** `secrets` are what the request carried to prove who sent it. */
@@ -151,9 +152,9 @@ function statusIn(body: unknown): number | undefined {
   return named?.[1] ?? statusIn(body.error);
 }
 
-function retryAfter(headers: Headers | undefined): number {
-  const value = headers?.get("retry-after") ?? "";
-  const ms = Number(headers?.get("retry-after-ms")) || Number(value) * 1000 || Date.parse(value) - Date.now();
+function retryAfter(headers: IncomingHttpHeaders = {}): number {
+  const value = String(headers["retry-after"] ?? "");
+  const ms = Number(headers["retry-after-ms"]) || Number(value) * 1000 || Date.parse(value) - Date.now();
   return Math.max(ms || 0, 0);
 }
 

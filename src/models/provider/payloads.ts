@@ -10,14 +10,14 @@ const MAX_EVENT_BYTES = 12 * 1024 * 1024;
  * The data of the events in each read, or the whole body where it is no stream. The SDKs' own readers will not do: they
  * hide `[DONE]` and pings, so a stream that broke off looks like one that ended, and a model at work like a dead one.
  */
-export async function* payloads(response: Response): AsyncGenerator<string[]> {
+export async function* payloads(body: AsyncIterable<Uint8Array>): AsyncGenerator<string[]> {
   const events: string[] = [];
   const parser = createParser({ onEvent: ({ data }) => data.trim() && events.push(data.trim()) });
   const decoder = new TextDecoder();
   let streaming = false;
   let whole = "";
   let [size, sinceEvent] = [0, 0];
-  for await (const bytes of response.body ?? []) {
+  for await (const bytes of body) {
     size += bytes.length;
     sinceEvent += bytes.length;
     if (size > MAX_RESPONSE_BYTES || sinceEvent > MAX_EVENT_BYTES) throw endlessReply();

@@ -1,14 +1,14 @@
 import { messageOf } from "../../lib/failure.ts";
 import { isObject, parseForeignJson, parseJson } from "../../lib/json.ts";
 import { excessOf } from "../../lib/json-gauge.ts";
-import { pace } from "../../lib/pace.ts";
+import { breathe } from "../../lib/pace.ts";
 import { Fault, faultOf, quote } from "../faults/fault.ts";
 import type { GatewaySettings, ProviderSettings } from "../types.ts";
-import type { Line, Piece, Reader, Wire } from "../wires/wire.ts";
+import type { Piece, Reader, Wire } from "../wires/wire.ts";
 import { Key } from "./key.ts";
 import { payloads } from "./payloads.ts";
 import { Silence, type Timers } from "./silence.ts";
-import { Transport } from "./transport.ts";
+import { type Answer, Transport } from "./transport.ts";
 
 const DONE = "[DONE]";
 const SECRET_PARAMETER = /key|token|secret|sig|code/i;
@@ -57,7 +57,7 @@ export class Provider {
   }
 
   async #exchange(attempt: Attempt, apiKey: string | undefined): Promise<void> {
-    const { wire, body, reader, signal } = attempt;
+    const { reader, signal } = attempt;
     signal?.throwIfAborted();
     const secrets = this.#secrets(apiKey);
     const connection = new AbortController();
@@ -66,9 +66,7 @@ export class Provider {
     const silence = new Silence(this.#timers, attempt.onSilence, (fault) => connection.abort(fault));
     let finished = false;
     try {
-      const response = await wire.post(body, this.#line(attempt, apiKey, connection));
-      const breathe = pace();
-      for await (const arrived of payloads(response)) {
+      for await (const arrived of payloads(await this.#post(attempt, apiKey, connection))) {
         await breathe();
         connection.signal.throwIfAborted();
         for (const piece of piecesIn(arrived, reader, secrets)) {
@@ -91,10 +89,18 @@ export class Provider {
     }
   }
 
-  /** An SDK keeps only a part of an error's body and of its cause, so a failure ends the connection with the whole. */
-  #line({ headers }: Attempt, apiKey: string | undefined, connection: AbortController): Line {
+  /**
+   * The SDK makes the request, and sees no more of the answer than that it came. It would keep only a part of an error's
+   * body and of its cause, so a failure ends the connection with the whole.
+   */
+  async #post(
+    { wire, body, headers }: Attempt,
+    apiKey: string | undefined,
+    connection: AbortController,
+  ): Promise<Answer["body"]> {
     const { origin, pathname, searchParams } = this.#url;
-    return {
+    let answer: Answer | undefined;
+    await wire.post(body, {
       baseUrl: origin + pathname.replace(WIRE_PATH, ""),
       query: Object.fromEntries(searchParams),
       apiKey,
@@ -102,16 +108,17 @@ export class Provider {
       signal: connection.signal,
       fetch: async (url, init) => {
         try {
-          const response = await this.#transport.fetch(url, init);
-          if (response.ok) return response;
-          const { status, headers } = response;
-          throw faultOf({ status, headers, body: await errorIn(response) }, this.#secrets(apiKey));
+          answer = await this.#transport.send(url, init);
+          if (answer.status < 300) return new Response();
+          throw faultOf({ ...answer, body: await errorIn(answer.body) }, this.#secrets(apiKey));
         } catch (error) {
           connection.abort(error);
           throw error;
         }
       },
-    };
+    });
+    if (!answer) throw new Error("the SDK made no request");
+    return answer.body;
   }
 
   #secrets(apiKey: string | undefined): string[] {
@@ -132,11 +139,11 @@ export class Provider {
 
 function* piecesIn(arrived: string[], reader: Reader, secrets: string[]): Generator<Piece> {
   for (const payload of arrived) {
+    if (payload === DONE) return yield { kind: "end" };
     const excess = excessOf(payload);
     if (excess) throw new Fault("upstream_error", `sent an event that ${excess}. Check the base URL.`);
     const event = parseJson(payload);
-    if (payload === DONE) yield { kind: "end" };
-    else if (!isObject(event)) {
+    if (!isObject(event)) {
       const message = `sent something other than a model's reply: ${quote(payload, secrets)} Check the base URL.`;
       throw new Fault("upstream_error", message, { transient: true });
     } else if (event.error || event.object === "error" || event.type === "error") yield { kind: "error", body: event };
@@ -144,8 +151,8 @@ function* piecesIn(arrived: string[], reader: Reader, secrets: string[]): Genera
   }
 }
 
-async function errorIn(response: Response): Promise<unknown> {
-  for await (const [text = ""] of payloads(response)) return parseForeignJson(text) ?? text;
+async function errorIn(body: Answer["body"]): Promise<unknown> {
+  for await (const [text = ""] of payloads(body)) return parseForeignJson(text) ?? text;
   return undefined;
 }
 

@@ -4,10 +4,16 @@ import type { GatewaySettings, ProviderSettings } from "../types.ts";
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 307, 308];
-const WITHOUT_BODY = [204, 205, 304];
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 /** All that a redirect takes to another host. The rest may hold a key. */
 const PUBLIC_HEADER = /^(accept|content-type|user-agent|anthropic-version|traceparent|x-baton-.*)$/;
+
+/** A response whose body is yet to be read. */
+export interface Answer {
+  status: number;
+  headers: Dispatcher.ResponseData["headers"];
+  body: AsyncIterable<Uint8Array>;
+}
 
 /**
  * HTTP to one provider, for its SDK. Node's own `fetch` ignores proxies, gives up after five minutes of silence whatever
@@ -30,17 +36,15 @@ export class Transport {
     return isSet ? ` Check the proxy and its password in ${variable} too, or add the host to NO_PROXY.` : "";
   }
 
-  async fetch(address: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+  async send(address: string | URL | Request, init: RequestInit = {}): Promise<Answer> {
     this.#dispatcher ??= this.#connect();
     const options = { method: init.method, body: String(init.body), signal: init.signal, dispatcher: this.#dispatcher };
     let url = new URL(String(address));
     let sent = [...new Headers(init.headers)];
     for (let redirects = 0; ; redirects++) {
       const { statusCode: status, headers, body } = await request(url, { ...options, headers: sent.flat() });
-      if (!REDIRECTS.includes(status) || !headers.location || redirects === MAX_REDIRECTS) {
-        const fields = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]);
-        return new Response(WITHOUT_BODY.includes(status) ? null : body, { status, headers: fields });
-      }
+      if (!REDIRECTS.includes(status) || !headers.location || redirects === MAX_REDIRECTS)
+        return { status, headers, body };
       await body.dump();
       const next = new URL(String(headers.location), url);
       if (next.origin !== url.origin) sent = sent.filter(([name]) => PUBLIC_HEADER.test(name));

@@ -9,8 +9,8 @@ const MAX_LIST_LENGTH = 4_096;
 /** One protocol for talking to models. It only translates: retries, timers, fallback and prices are the gateway's. */
 export interface Wire<Body extends object = object> {
   body(prompt: Prompt): Body;
-  /** Sends the body through the protocol's SDK, which is loaded on first use. */
-  post(body: Body, line: Line): Promise<Response>;
+  /** Sends the body through the protocol's SDK, which is loaded on first use. The line keeps the answer. */
+  post(body: Body, line: Line): Promise<unknown>;
   reader(): Reader;
 }
 

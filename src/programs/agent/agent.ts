@@ -47,10 +47,8 @@ async function takeTurn(file: AgentFile, kit: Kit, step: Step): Promise<Outcome>
 }
 
 /** An agent that takes a session over has a definition of its own, and so has each attempt that it goes on as. */
-function definitionKey({ entries }: Step): string {
-  const handovers = entries.filter(({ kind }) => kind === "handed_over").length;
-  const heir = entries.findLast((entry) => entry.kind === "succeeded");
-  return ["definition", handovers, heir?.from].filter(Boolean).join(" ");
+function definitionKey(step: Step): string {
+  return ["definition", step.all("handed_over").length, step.all("succeeded").at(-1)?.from].filter(Boolean).join(" ");
 }
 
 /** Whether the user spoke after the model did, which happens when a turn is finished in a later request. */

@@ -22,9 +22,8 @@ export interface Caller {
 export function callerOf(agent: Definition, step: Step): Caller {
   const reply = step.recorded("turn", "reply");
   const end = reply ? step.entries.lastIndexOf(reply) : step.entries.length;
-  const at = step.entries.findLastIndex(({ kind }, position) => kind === "caller_terms" && position < end);
-  const entry = step.entries[at];
-  if (entry?.kind !== "caller_terms") return { tools: [], isOwed: false };
+  const entry = step.all("caller_terms").findLast((terms) => step.entries.lastIndexOf(terms) < end);
+  if (!entry) return { tools: [], isOwed: false };
   const { tools, mustCall, schema } = entry.terms;
   // Several attempts would each have the client act.
   if (!step.isRoot) return { tools: [], isOwed: false, schema };
@@ -41,7 +40,8 @@ export function callerOf(agent: Definition, step: Step): Caller {
       plan: (args, { prompts }) => planOf(name, args, prompts),
     };
   });
-  const hasCalled = step.entries.slice(at, end).some((it) => it.kind === "asked" && it.request.kind === "tool_call");
+  const since = step.entries.slice(step.entries.lastIndexOf(entry), end);
+  const hasCalled = since.some((it) => it.kind === "asked" && it.request.kind === "tool_call");
   return { tools: offered, isOwed: mustCall === true && !hasCalled, schema };
 }
 

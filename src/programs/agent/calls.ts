@@ -89,7 +89,7 @@ async function planOf(
   const tool = await tools.find(name, step.signal);
   if (!tool) return { ok: false, output: prompts.render("agent/unavailable-tool", { name }) };
 
-  const pad = agent.scratchpadChars ? { entries: step.entries, maxChars: agent.scratchpadChars } : undefined;
+  const pad = agent.scratchpadChars ? { entries: step.all("tool_result"), maxChars: agent.scratchpadChars } : undefined;
   const plan = tool.plan(call.args, { prompts, sql, root: agent.root, team: agent.team, pad, position });
   if (typeof plan === "string") return malformed(prompts.render("agent/bad-arguments", { name, problem: plan }));
   const commands = grantedCommands(agent.grants, tool);

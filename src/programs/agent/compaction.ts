@@ -23,7 +23,7 @@ export async function withFittedHistory<T>(
   step: Step,
   send: (messages: Message[]) => Promise<T>,
 ): Promise<T> {
-  const learned = step.entries.findLast((entry) => entry.kind === "compaction")?.window;
+  const learned = step.all("compaction").at(-1)?.window;
   const configured = kit.gateway.model(agent.model).contextWindow ?? DEFAULT_WINDOW;
   let context = new Context(agent, kit, step, Math.min(configured, learned ?? configured), learned);
   let messages = context.messages();
@@ -113,7 +113,7 @@ class Context {
   }
 
   #cut(): Cut {
-    const compactions = this.#step.entries.filter((entry) => entry.kind === "compaction");
+    const compactions = this.#step.all("compaction");
     const summarised = compactions.findLast(({ summary }) => summary !== undefined);
     return {
       pruned: compactions.at(-1)?.through ?? 0,

@@ -97,8 +97,10 @@ export function usedOf(spend: Spend): Omit<Budget, "max_steps"> {
   };
 }
 
+const LIMITS = budgetSchema.keyof().options;
+
 /** The first of `limits` that `needs` is over. */
 export function overdrawn(limits: Partial<Budget>, needs: Partial<Budget>): BudgetSpent | undefined {
-  const over = budgetSchema.keyof().options.find((limit) => (needs[limit] ?? 0) > (limits[limit] ?? Infinity));
+  const over = LIMITS.find((limit) => (needs[limit] ?? 0) > (limits[limit] ?? Infinity));
   return over && new BudgetSpent(over, limits[over] ?? 0, needs[over] ?? 0);
 }

@@ -7,10 +7,31 @@ import { parentOf } from "./state.ts";
 /** The key of a rival's first checkout. */
 export const COPIED = "copied";
 
-/** A session's log in memory, indexed by run, by journal key and by request. */
+/** One run's entries, in order and by kind. */
+class History {
+  readonly entries: Stored[] = [];
+  readonly #byKind = new Map<Body["kind"], Stored[]>();
+
+  constructor(inherited: readonly Stored[] = []) {
+    for (const entry of inherited) this.push(entry);
+  }
+
+  push(entry: Stored): void {
+    this.entries.push(entry);
+    this.ofKind(entry.kind).push(entry);
+  }
+
+  ofKind(kind: Body["kind"]): Stored[] {
+    const entries = this.#byKind.get(kind) ?? [];
+    this.#byKind.set(kind, entries);
+    return entries;
+  }
+}
+
+/** A session's log in memory, indexed by run, by kind, by journal key and by request. */
 export class Log {
   readonly entries: Stored[] = [];
-  readonly #byRun = new Map<string, Stored[]>();
+  readonly #byRun = new Map<string, History>();
   readonly #byKey = new Map<string, Stored>();
   readonly #last = new Map<string, Stored>();
   readonly #spent = new Map<string, Spend>();
@@ -34,7 +55,13 @@ export class Log {
 
   /** One run's history: its own entries, after any that it has taken over from its parent or from a rival. */
   of(run: string): readonly Stored[] {
-    return this.#of(run);
+    return this.#of(run).entries;
+  }
+
+  /** The part of that history which is of one kind. A step that asks for it need not go through all the rest. */
+  all<Kind extends Body["kind"]>(kind: Kind, run: string): readonly StoredOf<Kind>[] {
+    // `push` files each entry under its own kind.
+    return this.#of(run).ofKind(kind) as StoredOf<Kind>[];
   }
 
   /** The latest entry of this kind that `run` stored under `key`. */
@@ -79,8 +106,8 @@ export class Log {
   #inherit(run: string, entry: Stored): void {
     if (entry.kind === "run_started" || entry.kind === "succeeded") this.#briefs.set(run, entry.brief);
     if (entry.kind === "handed_over") this.#briefs.set(run, { ...this.briefOf(run), standIn: undefined });
-    if (entry.kind === "run_started" && entry.brief.rival) this.#byRun.set(run, [...this.#of(parentOf(run))]);
-    if (entry.kind === "succeeded") this.#byRun.set(run, [...this.#of(entry.from)]);
+    if (entry.kind === "run_started" && entry.brief.rival) this.#byRun.set(run, new History(this.of(parentOf(run))));
+    if (entry.kind === "succeeded") this.#byRun.set(run, new History(this.of(entry.from)));
   }
 
   #count(run: string, entry: Stored): void {
@@ -89,10 +116,10 @@ export class Log {
     if (entry.kind === "run_stepped") add({ ...noSpend(), running_ms: entry.ms });
   }
 
-  #of(run: string): Stored[] {
-    const entries = this.#byRun.get(run) ?? [];
-    this.#byRun.set(run, entries);
-    return entries;
+  #of(run: string): History {
+    const history = this.#byRun.get(run) ?? new History();
+    this.#byRun.set(run, history);
+    return history;
   }
 }
 

@@ -16,7 +16,7 @@ import {
   type Turn,
 } from "../log/entries.ts";
 import { callEvent } from "../log/events-of.ts";
-import { COPIED, is } from "../log/log.ts";
+import { COPIED } from "../log/log.ts";
 import type { Answer, NewRequest } from "../log/requests.ts";
 import type { Brief, News, Outcome } from "../log/runs.ts";
 import { canAdvance, letsGo, type Run, runAt } from "../log/state.ts";
@@ -127,12 +127,16 @@ export class RunStep implements Step {
     return this.#bounded({ allowances: [...allowances, ...(this.#bounds.allowances ?? [])] });
   }
 
+  all<Kind extends Body["kind"]>(kind: Kind): readonly StoredOf<Kind>[] {
+    return this.#lease.log.all(kind, this.#path);
+  }
+
   recorded<Kind extends Body["kind"]>(kind: Kind, key: string, turn?: number): StoredOf<Kind> | undefined {
     return this.#lease.log.find(kind, this.#path, this.#inTurn(key, turn));
   }
 
   recordedUnder<Kind extends Body["kind"]>(kind: Kind, prefix: string): StoredOf<Kind>[] {
-    return this.entries.filter((entry) => is(kind, entry)).filter(({ key }) => key?.startsWith(this.#inTurn(prefix)));
+    return this.all(kind).filter(({ key }) => key?.startsWith(this.#inTurn(prefix)));
   }
 
   earlier<Kind extends Body["kind"]>(kind: Kind, key: string): StoredOf<Kind>[] {

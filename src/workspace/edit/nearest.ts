@@ -1,4 +1,4 @@
-import { pace } from "../../lib/pace.ts";
+import { breathe } from "../../lib/pace.ts";
 
 /** Bounds on the comparison, which is made for every line of a file. */
 const COMPARED_LINES = 8;
@@ -9,7 +9,6 @@ const LINES_AT_ONCE = 256;
 export async function nearestLine(lines: readonly string[], wanted: readonly string[]): Promise<number> {
   const probes = wanted.slice(0, COMPARED_LINES).map(pairsOf);
   const scores = new Float64Array(lines.length);
-  const breathe = pace();
   for (const [index, line] of lines.entries()) {
     if (index % LINES_AT_ONCE === 0) await breathe();
     const pairs = pairsOf(line);

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { isObject, parseJson } from "../../lib/json.ts";
-import { pace } from "../../lib/pace.ts";
+import { breathe } from "../../lib/pace.ts";
 import type { Site } from "../checkout/commands.ts";
 import { isAtOrUnder } from "../disk.ts";
 import { type Edit, readBlobs } from "../store/trees.ts";
@@ -64,7 +64,6 @@ export async function changedCheckFiles({ store, settings }: Site, shown: Shown)
     store,
     compared.flatMap(({ before, after }) => [before?.oid ?? store.emptyTree, after?.oid ?? store.emptyTree]),
   );
-  const breathe = pace();
   for (const [at, edit] of compared.entries()) {
     const [old, now] = [edit.before, edit.after].map((entry, side) => {
       const blob = entry ? blobs[at * 2 + side] : Buffer.alloc(0);

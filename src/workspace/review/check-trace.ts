@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { isObject, parseJson } from "../../lib/json.ts";
-import { pace } from "../../lib/pace.ts";
+import { breathe } from "../../lib/pace.ts";
 import { ancestorsOf, isAtOrUnder } from "../disk.ts";
 import type { Store } from "../store/store.ts";
 import { readBlobs } from "../store/trees.ts";
@@ -60,7 +60,6 @@ class Tracer {
   readonly #shown: Shown;
   readonly #texts = new Map<string, string[]>();
   readonly #seen = new Set<string>();
-  readonly #breathe = pace();
   #readings = 0;
   #work = 0;
   #changedFolders: string[] | undefined;
@@ -85,7 +84,7 @@ class Tracer {
       else if (program === ".") await this.#run(operand, folder);
       else if (/[/.]/.test(program)) await this.#run(program, folder);
       await this.#followWords(words, folder);
-      await this.#breathe();
+      await breathe();
     }
   }
 
@@ -168,7 +167,7 @@ class Tracer {
         if (old.get(name) !== now.get(name)) this.trace.files.add(path);
         for (const script of [old.get(name), now.get(name)]) await this.follow(script ?? "", posix.dirname(path));
       }
-      await this.#breathe();
+      await breathe();
     }
   }
 

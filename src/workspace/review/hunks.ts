@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { Failure } from "../../lib/failure.ts";
-import { pace } from "../../lib/pace.ts";
+import { breathe } from "../../lib/pace.ts";
 import type { ListedFile } from "../store/diff.ts";
 import type { Store } from "../store/store.ts";
 import { type Entry, readBlobs } from "../store/trees.ts";
@@ -34,7 +34,6 @@ export async function divide({ patch, edits }: Shown, files: readonly ListedFile
   }
 
   const divided = new Map<ListedFile, Divided>();
-  const breathe = pace();
   for (const file of files) {
     const section = sections.get(file.path);
     if (!section || section.oldPath !== file.old_path) continue;

@@ -3,7 +3,7 @@
 
 import { posix } from "node:path";
 import { Failure } from "../../lib/failure.ts";
-import { pace } from "../../lib/pace.ts";
+import { breathe } from "../../lib/pace.ts";
 import type { Site } from "../checkout/commands.ts";
 import { readBlobs } from "../store/trees.ts";
 import type { Checkout } from "../types.ts";
@@ -40,7 +40,7 @@ export async function findMentions(
   if (wanted.length === 0) return { found: [] };
 
   const missing = new Set(wanted);
-  const [isTest, breathe] = [testsOf(settings), pace()];
+  const isTest = testsOf(settings);
   const blobs = new Map<string, Blob>();
   for (const entry of await store.git.fields(["ls-tree", "-r", "-l", "-z", checkout.tree])) {
     const [, oid = "", size, path = ""] = /^\d+ \w+ (\w+) +(\S+)\t(.*)/s.exec(entry) ?? [];

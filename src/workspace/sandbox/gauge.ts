@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { readdir, readFile, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
-import { pace } from "../../lib/pace.ts";
+import { breathe } from "../../lib/pace.ts";
 import { type Limit, type Limits, MEGABYTE } from "./limits.ts";
 
 const IN_MEMORY = ["/", "/dev/shm"];
@@ -20,7 +20,6 @@ export async function excessIn(pid: number, limits: Limits): Promise<Limit | und
   if (folders.length > limits.processes) return "processes";
 
   const statuses: string[] = [];
-  const breathe = pace();
   for (const folder of folders) {
     statuses.push(statusOf(folder));
     await breathe();
