@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 
-const STRETCH_MS = 10;
+const STRETCH_MS = 2;
 
 const waiting: (() => void)[] = [];
 let began = 0;
