@@ -1,4 +1,4 @@
-import { inert } from "../src/lib/inert.ts";
+import { inert } from "../src/lib/showing/inert.ts";
 import { oneLine } from "../src/lib/text.ts";
 import type { Result } from "./attempt.ts";
 import type { Spending } from "./spending.ts";

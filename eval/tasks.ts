@@ -1,7 +1,7 @@
 import { cp, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Failure } from "../src/lib/failure.ts";
-import { shipped } from "../src/lib/package.ts";
+import { shipped } from "../src/lib/runtime/package.ts";
 import { createScratchRepository, FALLBACK_IDENTITY, Git, isolatedEnvironment } from "../src/workspace/index.ts";
 
 const TASKS = shipped("eval", "tasks");

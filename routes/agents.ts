@@ -4,7 +4,7 @@ import type { AgentFile } from "../src/programs/agent/format.ts";
 import { attemptsSchema } from "../src/sessions/index.ts";
 import type { Sql } from "../src/storage/database.ts";
 import { forgetMemory, listMemories, memorySchema } from "../src/tools/index.ts";
-import { type Api, pageOf, responses } from "./api.ts";
+import { type Api, pageOf, responses } from "./http/api.ts";
 
 const agentSchema = z.object({
   id: z.string(),

@@ -4,7 +4,7 @@ import { nodeSchema } from "../src/programs/cards/run/registry.ts";
 import { retry } from "../src/programs/cards/run/retry.ts";
 import { processesIn, processSchema } from "../src/programs/cards/run/tree/progress.ts";
 import { type Sessions, sessionSchema } from "../src/sessions/index.ts";
-import { type Api, pageOf, responses, sessionParams } from "./api.ts";
+import { type Api, pageOf, responses, sessionParams } from "./http/api.ts";
 
 const MAX_SIGNAL_BYTES = 256 * 1024;
 

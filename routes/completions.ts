@@ -14,8 +14,8 @@ import {
 import { intercept, mannerOf } from "../src/protocols/chat/side-requests.ts";
 import { stepDialect, toolingDialect } from "../src/protocols/chat/step-dialect.ts";
 import type { Sessions } from "../src/sessions/index.ts";
-import { type Api, responses } from "./api.ts";
-import { bugLogger, departure, EventStream } from "./stream.ts";
+import { type Api, responses } from "./http/api.ts";
+import { bugLogger, departure, EventStream } from "./http/stream.ts";
 
 export function completionRoutes(api: Api, sessions: Sessions): void {
   const schema = {

@@ -1,6 +1,6 @@
 import fastifyStatic from "@fastify/static";
-import { shipped } from "../src/lib/package.ts";
-import type { Api } from "./api.ts";
+import { shipped } from "../src/lib/runtime/package.ts";
+import type { Api } from "./http/api.ts";
 
 const BUILT = shipped("dist/console");
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Forges } from "../src/protocols/forge/forges.ts";
-import { type Api, responses } from "./api.ts";
+import { type Api, responses } from "./http/api.ts";
 
 /** It is read before anything shows who sent it. Events about comments, reviews and checks are far smaller. */
 const MAX_WEBHOOK_BYTES = 2 ** 20;

@@ -1,6 +1,6 @@
 import { Failure } from "../src/lib/failure.ts";
 import { gcReportSchema, type Upkeep } from "../src/sessions/index.ts";
-import { type Api, responses } from "./api.ts";
+import { type Api, responses } from "./http/api.ts";
 
 export function gcRoutes(api: Api, upkeep: Upkeep): void {
   const summary = "Apply retention now, and give back the disk that no session needs; for admins";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { coalesced, within } from "../src/lib/deadline.ts";
 import { Failure } from "../src/lib/failure.ts";
+import { coalesced, within } from "../src/lib/timing/deadline.ts";
 import { PROBE_MS, type Sessions } from "../src/sessions/index.ts";
-import { type Api, responses } from "./api.ts";
+import { type Api, responses } from "./http/api.ts";
 
 export function healthRoutes(api: Api, sessions: Sessions): void {
   const response = responses(z.object({ status: z.literal("ok") }));

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Failure } from "../src/lib/failure.ts";
 import { killModeSchema, killSwitchSchema, type Sessions } from "../src/sessions/index.ts";
-import { type Api, responses, STOPS_WORK } from "./api.ts";
+import { type Api, responses, STOPS_WORK } from "./http/api.ts";
 
 export function killSwitchRoutes(api: Api, { killSwitch }: Sessions): void {
   const response = responses(killSwitchSchema);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Failure } from "../src/lib/failure.ts";
 import { modelIds } from "../src/protocols/chat/housekeeping.ts";
 import type { Programs } from "../src/sessions/index.ts";
-import { type Api, responses } from "./api.ts";
+import { type Api, responses } from "./http/api.ts";
 
 const modelSchema = z.object({ id: z.string(), object: z.literal("model"), created: z.int(), owned_by: z.string() });
 

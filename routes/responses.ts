@@ -14,9 +14,9 @@ import {
   readResponse,
 } from "../src/protocols/responses/responses.ts";
 import type { Sessions } from "../src/sessions/index.ts";
-import { type Api, responses, STOPS_WORK } from "./api.ts";
 import { arrivalOf, inTrace, visitorOf } from "./completions.ts";
-import { bugLogger, departure, EventStream } from "./stream.ts";
+import { type Api, responses, STOPS_WORK } from "./http/api.ts";
+import { bugLogger, departure, EventStream } from "./http/stream.ts";
 
 const params = z.object({ id: z.string().max(200) });
 const response = responses(responseSchema);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { statusSchema, Tasks, taskSchema, userIdOf } from "../src/programs/assistant/tasks.ts";
 import { userSchema } from "../src/protocols/chat/request.ts";
 import type { Sql } from "../src/storage/database.ts";
-import { type Api, pageOf, responses } from "./api.ts";
+import { type Api, pageOf, responses } from "./http/api.ts";
 
 const querystring = z.object({
   user: userSchema.optional().describe("As in the completion requests that made the tasks"),

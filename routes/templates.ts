@@ -9,7 +9,7 @@ import {
   templateSchema,
 } from "../src/programs/team/planning/templates.ts";
 import type { Sessions } from "../src/sessions/index.ts";
-import { type Api, pageOf, responses, sessionParams } from "./api.ts";
+import { type Api, pageOf, responses, sessionParams } from "./http/api.ts";
 
 const name = z.string().regex(/^[\w-]{1,64}$/, "Use up to 64 letters, digits, _ and -");
 

@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import type { Offer } from "../src/protocols/workspace-mcp/offers.ts";
 import { mcpServer } from "../src/protocols/workspace-mcp/server.ts";
 import { MAX_REQUEST_BYTES } from "../src/workspace/index.ts";
-import { authenticator } from "./guards.ts";
+import { authenticator } from "./http/guards.ts";
 
 export const MCP_PATH = "/mcp";
 /** JSON-RPC leaves this code to the server; the HTTP status says more. */

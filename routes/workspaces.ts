@@ -2,7 +2,7 @@ import { z } from "zod";
 import { expectWorkspace, mayUse, type Services, workspaceNamed } from "../src/sessions/index.ts";
 import { digestsOf, type PermissionRule } from "../src/tools/index.ts";
 import { overviewSchema, workspaceView, workspaceViewSchema } from "../src/workspace/index.ts";
-import { type Api, pageOf, responses } from "./api.ts";
+import { type Api, pageOf, responses } from "./http/api.ts";
 
 /** For the console's choice of workspace, and for `baton run`, which finds its repository by `path`. */
 export function workspaceRoutes(api: Api, services: Services, rules: readonly PermissionRule[]): void {

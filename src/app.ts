@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { setTimeout } from "node:timers/promises";
 import pino, { type Logger } from "pino";
-import type { Api } from "../routes/api.ts";
+import type { Api } from "../routes/http/api.ts";
 import { buildServer } from "../routes/server.ts";
 import { storedApiKey } from "./config/api-key.ts";
 import type { Config } from "./config/config.ts";
@@ -9,7 +9,7 @@ import { ADMIN } from "./config/keys.ts";
 import { forgetOldReplies } from "./exchange/index.ts";
 import { Failure, messageOf } from "./lib/failure.ts";
 import { Prompts } from "./lib/prompts.ts";
-import { Ticker } from "./lib/ticker.ts";
+import { Ticker } from "./lib/timing/ticker.ts";
 import { startTracing } from "./lib/tracing.ts";
 import { Gateway } from "./models/index.ts";
 import { agentProgram } from "./programs/agent/agent.ts";

@@ -1,4 +1,4 @@
-import { inert } from "../lib/inert.ts";
+import { inert } from "../lib/showing/inert.ts";
 import type { WorkspaceInfo } from "../workspace/index.ts";
 
 export function noSandbox({ problem = "Install bubblewrap (Linux)" }: { problem?: string | null }): string {

@@ -1,9 +1,9 @@
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import type { Flags } from "../config/config.ts";
-import { readText } from "../lib/document.ts";
 import { Failure } from "../lib/failure.ts";
-import { shipped } from "../lib/package.ts";
 import { Prompts } from "../lib/prompts.ts";
+import { readText } from "../lib/reading/document.ts";
+import { shipped } from "../lib/runtime/package.ts";
 import { loadAgents } from "../programs/agent/files/files.ts";
 import { compileCard, type Problem, type Validation } from "../programs/cards/compile/compile.ts";
 import { toMermaid } from "../programs/cards/compile/mermaid.ts";

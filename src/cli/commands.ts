@@ -1,8 +1,8 @@
 import { Command } from "commander";
 import type { Flags } from "../config/config.ts";
 import { Failure, isFailure } from "../lib/failure.ts";
-import { inert } from "../lib/inert.ts";
-import { VERSION } from "../lib/package.ts";
+import { VERSION } from "../lib/runtime/package.ts";
+import { inert } from "../lib/showing/inert.ts";
 import type { CardFlags } from "./cards.ts";
 import type { GcFlags } from "./gc.ts";
 import { reportOf } from "./task/report.ts";

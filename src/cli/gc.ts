@@ -1,7 +1,7 @@
 import { openBaton } from "../app.ts";
 import type { Config, Flags } from "../config/config.ts";
 import { Failure, isFailure } from "../lib/failure.ts";
-import { inert } from "../lib/inert.ts";
+import { inert } from "../lib/showing/inert.ts";
 import type { GcReport } from "../sessions/index.ts";
 import { clientOf } from "./connect.ts";
 import { trustedConfig } from "./trust.ts";

@@ -2,8 +2,8 @@
 
 import module from "node:module";
 import { pathToFileURL } from "node:url";
-import { collectEarly, travelLight } from "../lib/engine.ts";
-import { built } from "../lib/package.ts";
+import { collectEarly, travelLight } from "../lib/runtime/engine.ts";
+import { built } from "../lib/runtime/package.ts";
 
 collectEarly();
 if (!process.env.BATON_DATABASE_URL) travelLight();

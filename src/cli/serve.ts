@@ -2,7 +2,7 @@ import { type Baton, openBaton } from "../app.ts";
 import { apiKeyFile, storedApiKey } from "../config/api-key.ts";
 import type { Config, Flags } from "../config/config.ts";
 import { messageOf } from "../lib/failure.ts";
-import { VERSION } from "../lib/package.ts";
+import { VERSION } from "../lib/runtime/package.ts";
 import { describe, noSandbox, withWarnings } from "./banner.ts";
 import { curlFor, shellQuoted } from "./curl.ts";
 import { untilStopped } from "./signals.ts";

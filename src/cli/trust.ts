@@ -3,8 +3,8 @@ import { nearestFile } from "../config/locate.ts";
 import { FoundFile } from "../config/trust/found-file.ts";
 import { decide } from "../config/trust/record.ts";
 import { Failure } from "../lib/failure.ts";
-import { inert } from "../lib/inert.ts";
 import { isObject } from "../lib/json.ts";
+import { inert } from "../lib/showing/inert.ts";
 import { painted } from "./terminal/paint.ts";
 import { askChoice, dropTypedAhead } from "./terminal/prompt.ts";
 

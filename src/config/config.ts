@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import envPaths from "env-paths";
-import { readDocument, SETTINGS_FILE } from "../lib/document.ts";
 import { Failure } from "../lib/failure.ts";
 import { notify } from "../lib/notify.ts";
+import { readDocument, SETTINGS_FILE } from "../lib/reading/document.ts";
 import type { GatewaySettings } from "../models/index.ts";
 import type { Executor } from "../programs/agent/definition.ts";
 import type { AssistantSettings } from "../programs/assistant/settings.ts";

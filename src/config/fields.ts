@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { variableName } from "../lib/document.ts";
+import { variableName } from "../lib/reading/document.ts";
 
 /** What a program that Baton starts is given. */
 export const processEnv = {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { SETTINGS_FILE } from "../lib/document.ts";
+import { SETTINGS_FILE } from "../lib/reading/document.ts";
 
 /** The baton.yaml in `cwd` or in a folder above it, up to the root of its repository. Outside one, only `cwd` counts. */
 export function nearestFile(cwd: string): string | undefined {

@@ -2,9 +2,9 @@ import { homedir } from "node:os";
 import { basename, dirname } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
-import { readText } from "../lib/document.ts";
 import { Failure } from "../lib/failure.ts";
-import { type Report, tidy } from "../lib/spelling.ts";
+import { readText } from "../lib/reading/document.ts";
+import { type Report, tidy } from "../lib/reading/spelling.ts";
 import { type McpEntry, mcpServerSchema } from "./mcp.ts";
 
 const servers = z.record(z.string(), z.unknown()).optional();

@@ -1,8 +1,8 @@
 import { parseEnv } from "node:util";
-import { readText } from "../lib/document.ts";
 import { Failure } from "../lib/failure.ts";
-import { retypedName } from "../lib/pasted.ts";
-import { fold } from "../lib/spelling.ts";
+import { readText } from "../lib/reading/document.ts";
+import { retypedName } from "../lib/reading/pasted.ts";
+import { fold } from "../lib/reading/spelling.ts";
 import type { McpServerSettings } from "../tools/index.ts";
 import type { McpEntry } from "./mcp.ts";
 import { Filling } from "./mcp-variables.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { seconds, variableName } from "../lib/document.ts";
+import { seconds, variableName } from "../lib/reading/document.ts";
 import { processEnv } from "./fields.ts";
 
 const toolNames = z.array(z.string());

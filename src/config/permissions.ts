@@ -1,5 +1,5 @@
 import { Failure } from "../lib/failure.ts";
-import { oddCharacterIn, retyped, retypedName, visible } from "../lib/pasted.ts";
+import { oddCharacterIn, retyped, retypedName, visible } from "../lib/reading/pasted.ts";
 import { TASK_TOOLS } from "../programs/assistant/settings.ts";
 import { BUILT_IN_TOOLS, bash, FILE_TOOLS, matches, type PermissionRule } from "../tools/index.ts";
 import type { ConfigFile } from "./schema.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { MAX_SECONDS, seconds, variableName } from "../lib/document.ts";
 import { notifySchema } from "../lib/notify.ts";
-import { neverEmpty } from "../lib/spelling.ts";
+import { MAX_SECONDS, seconds, variableName } from "../lib/reading/document.ts";
+import { neverEmpty } from "../lib/reading/spelling.ts";
 import { APIS, EFFORTS } from "../models/index.ts";
 import { assistantSettingsSchema } from "../programs/assistant/settings.ts";
 import { cardSettingsSchema } from "../programs/cards/settings.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { SETTINGS_FILE } from "../lib/document.ts";
 import { Failure } from "../lib/failure.ts";
+import { SETTINGS_FILE } from "../lib/reading/document.ts";
 import type { ForgeSettings } from "../protocols/forge/settings.ts";
 import { DEFAULT_WORKSPACE, isGitUrl, isPattern, nameByUrl, type WorkspaceConfig } from "../workspace/index.ts";
 import { locate } from "./locate.ts";

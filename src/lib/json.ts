@@ -1,4 +1,4 @@
-import { excessOf } from "./json-gauge.ts";
+import { excessOf } from "./reading/json-gauge.ts";
 
 const MAX_FENCES = 200;
 const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;

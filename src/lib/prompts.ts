@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import Handlebars from "handlebars";
 import { Failure, messageOf } from "./failure.ts";
-import { shipped } from "./package.ts";
+import { shipped } from "./runtime/package.ts";
 import { decode } from "./text.ts";
 
 /** Everything Baton says to a model: the Markdown templates in `prompts/`, with the user's own laid over them. */

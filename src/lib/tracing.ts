@@ -1,6 +1,6 @@
 import { type Attributes, context, propagation, type Span, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { Failure } from "./failure.ts";
-import { VERSION } from "./package.ts";
+import { VERSION } from "./runtime/package.ts";
 
 /** Until `startTracing` has run, all of this does nothing. Spans carry names and counts, never anyone's text. */
 export function traced<T>(

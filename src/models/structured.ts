@@ -2,8 +2,8 @@ import { z } from "zod";
 import { Failure } from "../lib/failure.ts";
 import { jsonIn } from "../lib/json.ts";
 import type { Prompts } from "../lib/prompts.ts";
+import { validated } from "../lib/reading/validation.ts";
 import { head, oneLine } from "../lib/text.ts";
-import { validated } from "../lib/validation.ts";
 import type { Complete, Message, ModelRequest } from "./types.ts";
 
 const MAX_PROBLEM_LENGTH = 1000;

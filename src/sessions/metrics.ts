@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry, register } from "prom-client";
-import { coalesced, within } from "../lib/deadline.ts";
-import { lazy } from "../lib/lazy.ts";
+import { coalesced, within } from "../lib/timing/deadline.ts";
+import { lazy } from "../lib/timing/lazy.ts";
 import type { Stored } from "./log/entries.ts";
 
 const SECONDS = [0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 900];

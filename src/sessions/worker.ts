@@ -1,5 +1,5 @@
 import { isFailure } from "../lib/failure.ts";
-import { Ticker } from "../lib/ticker.ts";
+import { Ticker } from "../lib/timing/ticker.ts";
 import { continuing } from "../lib/tracing.ts";
 import { partsOf, SYSTEM } from "./keys/caller.ts";
 import { Seats } from "./keys/seats.ts";

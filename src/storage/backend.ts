@@ -3,7 +3,7 @@ import { Worker } from "node:worker_threads";
 import { Mutex } from "async-mutex";
 import type { Logger } from "pino";
 import { Failure, messageOf } from "../lib/failure.ts";
-import { built } from "../lib/package.ts";
+import { built } from "../lib/runtime/package.ts";
 import { DISK_FULL, type Transaction } from "./database.ts";
 import { type Disk, diskFull } from "./disk.ts";
 import type { Answer, Statement } from "./thread.ts";

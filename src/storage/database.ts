@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { ConstructorOptions } from "pg-boss";
-import { shipped } from "../lib/package.ts";
+import { shipped } from "../lib/runtime/package.ts";
 
 export interface Sql {
   /** Runs one statement. `Row` is the caller's word for what its own SQL returns. An undefined value is null. */

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { rm, statfs, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { coalesced } from "../lib/deadline.ts";
 import { Failure } from "../lib/failure.ts";
-import { Ticker } from "../lib/ticker.ts";
+import { coalesced } from "../lib/timing/deadline.ts";
+import { Ticker } from "../lib/timing/ticker.ts";
 
 const MIB = 2 ** 20;
 /** Enough for the embedded database to recover, and to record a deletion. */

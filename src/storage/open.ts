@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Logger } from "pino";
 import Postgrator from "postgrator";
 import { Failure, messageOf } from "../lib/failure.ts";
-import { shipped } from "../lib/package.ts";
+import { shipped } from "../lib/runtime/package.ts";
 import { type Database, embeddedFolder, type Sql, type Transaction } from "./database.ts";
 import type { Disk } from "./disk.ts";
 import { openPostgres } from "./postgres.ts";

@@ -1,7 +1,7 @@
 import { PgBoss } from "pg-boss";
 import type { Logger } from "pino";
 import { messageOf } from "../lib/failure.ts";
-import { Ticker } from "../lib/ticker.ts";
+import { Ticker } from "../lib/timing/ticker.ts";
 import type { Database, Sql } from "./database.ts";
 
 const SCHEMA = "baton_queue";

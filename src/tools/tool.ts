@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import type { Prompts } from "../lib/prompts.ts";
-import { validated } from "../lib/validation.ts";
+import { validated } from "../lib/reading/validation.ts";
 import type { Outcome, Reading, Step, Stored, ToolResult, Work } from "../sessions/index.ts";
 import type { Sql } from "../storage/database.ts";
 import type { Action } from "../workspace/index.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { coalesced } from "../lib/deadline.ts";
 import { Failure } from "../lib/failure.ts";
+import { coalesced } from "../lib/timing/deadline.ts";
 import { approve } from "./approval/approve.ts";
 import { recoverIfInterrupted } from "./approval/landing.ts";
 import { push } from "./approval/pushing.ts";

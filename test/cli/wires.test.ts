@@ -1,7 +1,7 @@
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { surroundings } from "../support/baton.ts";
 import { runBaton } from "../support/process.ts";
 

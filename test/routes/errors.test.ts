@@ -1,6 +1,6 @@
 import { rename } from "node:fs/promises";
 import { expect, test } from "vitest";
-import { MAX_BODY_BYTES } from "../../routes/body.ts";
+import { MAX_BODY_BYTES } from "../../routes/http/body.ts";
 import { startBaton } from "../support/baton.ts";
 import { KEY, user } from "../support/client.ts";
 

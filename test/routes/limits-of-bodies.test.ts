@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { parseBody } from "../../routes/body.ts";
+import { parseBody } from "../../routes/http/body.ts";
 import { Failure } from "../../src/lib/failure.ts";
-import { JsonGauge } from "../../src/lib/json-gauge.ts";
-import { validated } from "../../src/lib/validation.ts";
+import { JsonGauge } from "../../src/lib/reading/json-gauge.ts";
+import { validated } from "../../src/lib/reading/validation.ts";
 import { startBaton } from "../support/baton.ts";
 import { gate } from "../support/client.ts";
 

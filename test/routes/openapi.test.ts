@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { startBaton } from "../support/baton.ts";
 
 test("openapi.yaml is what the routes generate (`npm run openapi` rewrites it)", async () => {

@@ -7,7 +7,7 @@ import { stringify } from "yaml";
 import { grade } from "../../eval/grade.ts";
 import { isolatedConfig } from "../../eval/settings.ts";
 import { copyRepository, loadTasks, type Task } from "../../eval/tasks.ts";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { runBaton } from "../support/process.ts";
 import { tempDir } from "../support/repo.ts";
 import { startUpstream } from "../support/upstream.ts";

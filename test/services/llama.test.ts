@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { APIS } from "../../src/models/types.ts";
 import { startBaton, surroundings } from "../support/baton.ts";
 import { ofType } from "../support/client.ts";

@@ -1,6 +1,6 @@
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { surroundings } from "../support/baton.ts";
 import { set, startCards, v2, withCards } from "../support/cards.ts";
 import { ofType } from "../support/client.ts";

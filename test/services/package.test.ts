@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { shipped, VERSION } from "../../src/lib/package.ts";
+import { shipped, VERSION } from "../../src/lib/runtime/package.ts";
 import { surroundings } from "../support/baton.ts";
 import { runBaton, spawnBaton } from "../support/process.ts";
 import { tempDir } from "../support/repo.ts";

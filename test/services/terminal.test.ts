@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { shellQuoted } from "../../src/cli/curl.ts";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { surroundings } from "../support/baton.ts";
 import { create, gate } from "../support/client.ts";
 import { strangersClone } from "../support/clone.ts";

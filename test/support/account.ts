@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { execa } from "execa";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { KEY } from "./client.ts";
 import { runBaton, spawnBaton } from "./process.ts";
 import { tempDir } from "./repo.ts";

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { createRepo, tempDir } from "./repo.ts";
 
 /** A stranger's repository, whose plugin leaves a mark when it is loaded. `validate` is a command that loads it. */

@@ -9,7 +9,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js";
 import { onTestFinished } from "vitest";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { currentServer } from "./mcp-current.mjs";
 
 export const CHILD = { command: process.execPath, args: [shipped("test/support/mcp-child.mjs")] };

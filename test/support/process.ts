@@ -1,6 +1,6 @@
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { Client } from "./client.ts";
 
 const BUILT = shipped("dist/src/cli/main.js");

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished } from "vitest";
 import { shellQuoted } from "../../src/cli/curl.ts";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { tempDir } from "./repo.ts";
 
 const squeezed = (text: string) => text.replace(/\s+/g, "");

@@ -2,7 +2,7 @@ import { execa } from "execa";
 import fc from "fast-check";
 import pino from "pino";
 import { expect, onTestFinished, test } from "vitest";
-import { shipped } from "../../src/lib/package.ts";
+import { shipped } from "../../src/lib/runtime/package.ts";
 import { mcpToolName } from "../../src/tools/mcp/names.ts";
 import { McpServers } from "../../src/tools/mcp/servers.ts";
 import { CHILD, CURRENT, never, saying, serveCurrent, serveEverythingBySse, startMcp } from "../support/mcp.ts";

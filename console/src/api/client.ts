@@ -62,9 +62,14 @@ export async function complete(
   return { sessionId, ended: Promise.resolve(response.body?.pipeTo(new WritableStream())).catch(() => {}) };
 }
 
-/** Resolves to the new session's id. That is made from `key`, so a repeat finds the session and makes no other. */
+/** With an id that is made from the action's key, a repeat finds the session and makes no other. */
+function sessionIdFrom(key: string): string {
+  return `ses_${key}`;
+}
+
+/** Resolves to the new session's id. */
 export async function startSession(request: CompletionRequest, key: string): Promise<string> {
-  const id = `ses_${key}`;
+  const id = sessionIdFrom(key);
   try {
     if (!(await exists(id))) await complete({ ...request, session_id: id }, key);
   } catch (error) {
@@ -137,7 +142,7 @@ export class SessionApi {
 
   /** A repeat with the same `key` makes no second fork. */
   fork(step: number, key: string): Promise<Session> {
-    return post(`${this.#path}/fork`, { step, session_id: `ses_${key}` });
+    return post(`${this.#path}/fork`, { step, session_id: sessionIdFrom(key) });
   }
 
   review(): Promise<Review> {

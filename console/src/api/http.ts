@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { inButtonWords } from "../ui/button-words.ts";
-import { stored } from "../ui/stored.ts";
+import { stored } from "../ui/state/stored.ts";
 import type { ErrorBody } from "./types.ts";
 
 export const apiKey = stored("key", "");

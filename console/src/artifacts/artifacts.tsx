@@ -3,11 +3,11 @@ import type { VNode } from "preact";
 import type { SessionApi } from "../api/client.ts";
 import type { Artifact } from "../api/types.ts";
 import type { SessionProps } from "../session/live-session.ts";
-import { useResource } from "../ui/async.ts";
 import { Code, languageOf } from "../ui/code.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Path } from "../ui/path.tsx";
+import { useResource } from "../ui/state/async.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 
 export function Artifacts({ live, session }: SessionProps): VNode {

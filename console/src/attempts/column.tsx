@@ -6,10 +6,10 @@ import { rowsByPath } from "../review/diff.ts";
 import { EvidenceView } from "../review/evidence.tsx";
 import { FileDiff, Total } from "../review/files.tsx";
 import { linkTo } from "../shell/route.ts";
-import type { Action } from "../ui/async.ts";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { count, spend, tokens } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
+import type { Action } from "../ui/state/async.ts";
 import { Problem, Spinner } from "../ui/states.tsx";
 import { isWorking, type Tone } from "../ui/status.tsx";
 

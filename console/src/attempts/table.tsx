@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { Check, CircleHelp, CircleSlash, X } from "lucide-preact";
 import type { VNode } from "preact";
-import { inert } from "../../../src/lib/inert.ts";
+import { inert } from "../../../src/lib/showing/inert.ts";
 import type { Attempt } from "../api/types.ts";
 import { CheckOutput } from "../review/evidence.tsx";
 import { underOldTests } from "../review/findings.ts";

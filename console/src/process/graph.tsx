@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Process } from "../api/types.ts";
-import { useResource } from "../ui/async.ts";
+import { useResource } from "../ui/state/async.ts";
 import { Loaded } from "../ui/states.tsx";
 import type { Tone } from "../ui/status.tsx";
 import type { Point } from "./layout.ts";

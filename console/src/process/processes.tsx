@@ -2,8 +2,8 @@ import { Workflow } from "lucide-preact";
 import type { VNode } from "preact";
 import type { Process } from "../api/types.ts";
 import type { SessionProps } from "../session/live-session.ts";
-import { useResource } from "../ui/async.ts";
 import { Disclosure } from "../ui/disclosure.tsx";
+import { useResource } from "../ui/state/async.ts";
 import { Empty, Loaded, Problem } from "../ui/states.tsx";
 import { nameOf, ProcessGraph, TONES } from "./graph.tsx";
 

@@ -1,13 +1,13 @@
 import { ArrowDown, FileDiff as DiffIcon } from "lucide-preact";
 import type { VNode } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { inert } from "../../../src/lib/inert.ts";
+import { inert } from "../../../src/lib/showing/inert.ts";
 import type { Review } from "../api/types.ts";
 import type { SessionProps } from "../session/live-session.ts";
-import { useResource } from "../ui/async.ts";
 import { Code } from "../ui/code.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { count } from "../ui/format.ts";
+import { useResource } from "../ui/state/async.ts";
 import { Empty, Loaded, Warning } from "../ui/states.tsx";
 import { rowsByPath } from "./diff.ts";
 import { ReviewDraft } from "./draft.ts";

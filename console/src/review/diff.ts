@@ -1,6 +1,6 @@
 import parseDiff from "parse-diff";
-import { inert } from "../../../src/lib/inert.ts";
-import { patchHeader } from "../../../src/lib/patch-header.ts";
+import { inert } from "../../../src/lib/showing/inert.ts";
+import { patchHeader } from "../../../src/lib/showing/patch-header.ts";
 import type { Review } from "../api/types.ts";
 
 export type ChangedFile = Review["files"][number];

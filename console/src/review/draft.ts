@@ -1,6 +1,6 @@
 import { type Signal, signal } from "@preact/signals";
 import type { Proof, Review, Selection } from "../api/types.ts";
-import { draft, forgetDrafts } from "../ui/drafts.ts";
+import { draft, forgetDrafts } from "../ui/state/drafts.ts";
 import type { Comments } from "./comments.ts";
 import type { ChangedFile } from "./diff.ts";
 import type { Checked } from "./receipts.tsx";

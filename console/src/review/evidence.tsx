@@ -1,11 +1,11 @@
 import { Check, CircleHelp, FlaskConical, Minus, ShieldAlert, ShieldCheck, X } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
-import { inert } from "../../../src/lib/inert.ts";
+import { inert } from "../../../src/lib/showing/inert.ts";
 import type { Evidence, Trial } from "../api/types.ts";
-import { useAction } from "../ui/async.ts";
 import { Code } from "../ui/code.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { withoutColours } from "../ui/format.ts";
+import { useAction } from "../ui/state/async.ts";
 import { Problem, Spinner } from "../ui/states.tsx";
 import { FIELDS, type Field, findingOf, hasRunsLeft, toneOf } from "./findings.ts";
 

@@ -1,7 +1,7 @@
 import { TriangleAlert } from "lucide-preact";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { fileLabel } from "../../../src/lib/inert.ts";
+import { fileLabel } from "../../../src/lib/showing/inert.ts";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { count } from "../ui/format.ts";
 import { Path } from "../ui/path.tsx";

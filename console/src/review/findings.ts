@@ -1,4 +1,4 @@
-import { leavesDoubt, restsOnChangedTests } from "../../../src/lib/evidence.ts";
+import { leavesDoubt, restsOnChangedTests } from "../../../src/lib/showing/evidence.ts";
 import type { Evidence } from "../api/types.ts";
 import type { Tone } from "../ui/status.tsx";
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { catalogue } from "../api/client.ts";
 import type { Review, Session } from "../api/types.ts";
 import type { SessionProps } from "../session/live-session.ts";
-import { useResource } from "../ui/async.ts";
+import { useResource } from "../ui/state/async.ts";
 import { Tail } from "../ui/tail.tsx";
 import type { ReviewDraft } from "./draft.ts";
 import { CheckOutput, RunButton } from "./evidence.tsx";

@@ -1,9 +1,9 @@
 import { ArrowUp } from "lucide-preact";
 import type { VNode } from "preact";
 import type { Process, Session } from "../api/types.ts";
-import { useAction } from "../ui/async.ts";
 import { AttachButton, AttachmentList, Attachments } from "../ui/attachments.tsx";
-import { draft, useSending } from "../ui/drafts.ts";
+import { useAction } from "../ui/state/async.ts";
+import { draft, useSending } from "../ui/state/drafts.ts";
 import { Problem } from "../ui/states.tsx";
 import { isFinished, isWorking } from "../ui/status.tsx";
 import { TextBox } from "../ui/text-box.tsx";

@@ -1,13 +1,13 @@
 import { Play, RotateCcw } from "lucide-preact";
 import type { VNode } from "preact";
+import { isCard } from "../../../src/lib/showing/is-card.ts";
 import type { Process } from "../api/types.ts";
 import { go, linkTo } from "../shell/route.ts";
-import { useAction, useResource } from "../ui/async.ts";
-import { useSending } from "../ui/drafts.ts";
+import { useAction, useResource } from "../ui/state/async.ts";
+import { useSending } from "../ui/state/drafts.ts";
 import { Problem } from "../ui/states.tsx";
 import { isFinished } from "../ui/status.tsx";
 import type { SessionProps } from "./live-session.ts";
-import { isCard } from "./models.ts";
 
 /** The last run of a card or a team, once its session has ended. */
 export function useLastRun({ live, session }: SessionProps): Process | undefined {

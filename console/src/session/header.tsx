@@ -2,12 +2,12 @@ import { Square, StepForward, Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
 import { BackLink } from "../shell/back-link.tsx";
 import { go, linkTo, SESSION_LIST, type View } from "../shell/route.ts";
-import { useAction } from "../ui/async.ts";
 import { AutoContinue } from "../ui/controls.tsx";
 import { count, spend, tokens } from "../ui/format.ts";
+import { useAction } from "../ui/state/async.ts";
+import { forget } from "../ui/state/stored.ts";
 import { Problem } from "../ui/states.tsx";
 import { isFinished, isWorking, StatusBadge } from "../ui/status.tsx";
-import { forget } from "../ui/stored.ts";
 import type { SessionProps } from "./live-session.ts";
 import { Origins } from "./origins.tsx";
 

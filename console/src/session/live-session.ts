@@ -2,8 +2,8 @@ import { batch, signal } from "@preact/signals";
 import { complete, SessionApi } from "../api/client.ts";
 import { hasCode } from "../api/http.ts";
 import type { Approval, Content, Proof, Selection, Session } from "../api/types.ts";
-import { messageOf } from "../ui/async.ts";
-import { paced, sleep } from "../ui/pacing.ts";
+import { messageOf } from "../ui/state/async.ts";
+import { paced, sleep } from "../ui/state/pacing.ts";
 import { isWorking } from "../ui/status.tsx";
 import { Transcript } from "./transcript.ts";
 
@@ -14,7 +14,6 @@ const RECONNECT_MS = { first: 500, most: 5_000 };
 
 /** A session as the server has it now, and what a user can do to it. Nothing here is lost with the page. */
 export class LiveSession {
-  readonly id: string;
   readonly api: SessionApi;
   readonly transcript = new Transcript();
   readonly session = signal<Session>();
@@ -30,8 +29,11 @@ export class LiveSession {
   #pause = new AbortController();
 
   constructor(id: string) {
-    this.id = id;
     this.api = new SessionApi(id);
+  }
+
+  get id(): string {
+    return this.api.id;
   }
 
   /** Keeps it up to date until `signal` aborts. */

@@ -1,6 +1,4 @@
-export function isCard(model: string): boolean {
-  return model === "card" || model.startsWith("card/");
-}
+import { isCard } from "../../../src/lib/showing/is-card.ts";
 
 /** Cards, the team and the assistant pass on only the text of a message. */
 export function seesImages(model: string): boolean {

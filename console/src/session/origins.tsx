@@ -1,6 +1,6 @@
 import { GitFork, User } from "lucide-preact";
 import type { VNode } from "preact";
-import { inert } from "../../../src/lib/inert.ts";
+import { inert } from "../../../src/lib/showing/inert.ts";
 import type { Session } from "../api/types.ts";
 import { linkTo } from "../shell/route.ts";
 

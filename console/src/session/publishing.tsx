@@ -1,8 +1,8 @@
 import { CloudUpload, GitPullRequest } from "lucide-preact";
 import type { VNode } from "preact";
 import type { Approval, Session } from "../api/types.ts";
-import { useAction, useResource } from "../ui/async.ts";
 import { shortHash } from "../ui/format.ts";
+import { useAction, useResource } from "../ui/state/async.ts";
 import { Problem } from "../ui/states.tsx";
 import { isWorking } from "../ui/status.tsx";
 import type { SessionProps } from "./live-session.ts";

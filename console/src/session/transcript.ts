@@ -1,10 +1,14 @@
 import { signal } from "@preact/signals";
 import type { EventOf, HumanRequest, Session, SessionEvent } from "../api/types.ts";
-import { Call, ENDINGS, type Lane, Step } from "../timeline/steps.ts";
+import { Call, type Ending, type Lane, type Result, Step } from "../timeline/steps.ts";
 import { tokens } from "../ui/format.ts";
 import { isFinished } from "../ui/status.tsx";
 
 const MAX_LIVE_OUTPUT_CHARS = 50_000;
+const ENDINGS: Record<Ending, string> = {
+  undone: "Interrupted before it ended. Whatever it had changed in the files is undone.",
+  unfinished: "It did not end. The files keep only the changes of calls that did.",
+};
 
 export type Remark =
   | EventOf<"message" | "notice">
@@ -211,11 +215,11 @@ export class Transcript {
 }
 
 /** A call that outlasted its step was waiting, perhaps for a sub-agent, whose finished work is not undone. */
-function interruptionOf({ event, output }: Call, lastCompleteStep: number): EventOf<"tool_result"> {
+function interruptionOf({ event, output }: Call, lastCompleteStep: number): Result {
   const { step, call_id, tool_name } = event;
-  const hasWaited = step <= lastCompleteStep || tool_name === "delegate";
-  const text = `${output.peek()}\n${hasWaited ? ENDINGS.unfinished : ENDINGS.undone}`.trim();
-  return { type: "tool_result", step, call_id, tool_name, ok: false, output: text };
+  const ending = step <= lastCompleteStep || tool_name === "delegate" ? "unfinished" : "undone";
+  const text = `${output.peek()}\n${ENDINGS[ending]}`.trim();
+  return { type: "tool_result", step, call_id, tool_name, ok: false, output: text, ending };
 }
 
 function keyOf({ run = "", call_id }: { run?: string; call_id: string }): string {

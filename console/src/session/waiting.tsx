@@ -1,8 +1,8 @@
 import { Hourglass } from "lucide-preact";
 import type { VNode } from "preact";
-import { inert } from "../../../src/lib/inert.ts";
-import { useAction } from "../ui/async.ts";
-import { draft } from "../ui/drafts.ts";
+import { inert } from "../../../src/lib/showing/inert.ts";
+import { useAction } from "../ui/state/async.ts";
+import { draft } from "../ui/state/drafts.ts";
 import { Problem } from "../ui/states.tsx";
 import { TextBox } from "../ui/text-box.tsx";
 import type { LiveSession, SessionProps } from "./live-session.ts";

@@ -4,9 +4,9 @@ import { useEffect, useRef } from "preact/hooks";
 import { oneLine } from "../../../src/lib/text.ts";
 import type { HumanRequest, Session } from "../api/types.ts";
 import { TITLES } from "../session/request-card.tsx";
-import { useAction } from "../ui/async.ts";
+import { useAction } from "../ui/state/async.ts";
+import { stored } from "../ui/state/stored.ts";
 import { Problem } from "../ui/states.tsx";
-import { stored } from "../ui/stored.ts";
 import { go, linkTo, route } from "./route.ts";
 
 const MAX_BODY_CHARS = 160;

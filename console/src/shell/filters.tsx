@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { catalogue } from "../api/client.ts";
-import { useResource } from "../ui/async.ts";
+import { useResource } from "../ui/state/async.ts";
 import type { Filter, SessionList } from "./session-list.ts";
 
 const STATES: Record<string, Pick<Filter, "status" | "pending">> = {

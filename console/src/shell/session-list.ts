@@ -1,8 +1,8 @@
 import { batch, signal } from "@preact/signals";
 import { listSessions } from "../api/client.ts";
 import type { Page, Session } from "../api/types.ts";
-import { messageOf } from "../ui/async.ts";
-import { paced } from "../ui/pacing.ts";
+import { messageOf } from "../ui/state/async.ts";
+import { paced } from "../ui/state/pacing.ts";
 
 const POLL_MS = 5_000;
 const REFRESH_GAP_MS = 300;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { apiKey, keyRefused } from "../api/http.ts";
-import { forgetDrafts } from "../ui/drafts.ts";
+import { forgetDrafts } from "../ui/state/drafts.ts";
 import { Problem } from "../ui/states.tsx";
 import logo from "./logo.svg";
 

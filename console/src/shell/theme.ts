@@ -1,4 +1,4 @@
-import { stored } from "../ui/stored.ts";
+import { stored } from "../ui/state/stored.ts";
 
 const theme = stored<"system" | "light" | "dark">("theme", "system");
 

@@ -1,4 +1,4 @@
-import { inert } from "../../../src/lib/inert.ts";
+import { inert } from "../../../src/lib/showing/inert.ts";
 import type { EventOf } from "../api/types.ts";
 import type { Line } from "../review/diff.ts";
 

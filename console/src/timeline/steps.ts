@@ -1,28 +1,25 @@
 import { signal } from "@preact/signals";
 import type { EventOf, Trial } from "../api/types.ts";
 
-/** What stands in for the result of a call that Stop or a crash left without one. */
-export const ENDINGS = {
-  undone: "Interrupted before it ended. Whatever it had changed in the files is undone.",
-  unfinished: "It did not end. The files keep only the changes of calls that did.",
-};
+/** How a call was cut short by Stop or a crash. */
+export type Ending = "undone" | "unfinished";
+
+/** One with an `ending` stands in for the result of a call that has none. */
+export type Result = EventOf<"tool_result"> & { ending?: Ending };
 
 export class Call {
   readonly event: EventOf<"tool_call">;
   /** What it has printed so far. The result replaces it. */
   readonly output = signal("");
-  readonly result = signal<EventOf<"tool_result">>();
+  readonly result = signal<Result>();
 
   constructor(event: EventOf<"tool_call">) {
     this.event = event;
   }
 
-  /** How it was cut short, if it was. */
-  get ending(): keyof typeof ENDINGS | undefined {
+  get ending(): Ending | undefined {
     const result = this.result.value;
-    if (result?.ok !== false || result.exit_code !== undefined) return undefined;
-    if (result.interrupted || result.output.endsWith(ENDINGS.undone)) return "undone";
-    return result.output.endsWith(ENDINGS.unfinished) ? "unfinished" : undefined;
+    return result?.interrupted ? "undone" : result?.ending;
   }
 }
 

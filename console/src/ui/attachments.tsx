@@ -3,8 +3,8 @@ import { FileText, Image, Paperclip, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Content } from "../api/types.ts";
-import { messageOf } from "./async.ts";
-import { draftName, randomId } from "./drafts.ts";
+import { messageOf } from "./state/async.ts";
+import { draftName, randomId } from "./state/drafts.ts";
 import { Problem } from "./states.tsx";
 
 /** As base64, this much still fits in a request. */

@@ -1,7 +1,7 @@
 import { CircleAlert, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
-import { inert } from "../../../src/lib/inert.ts";
-import type { Resource } from "./async.ts";
+import { inert } from "../../../src/lib/showing/inert.ts";
+import type { Resource } from "./state/async.ts";
 
 export function Spinner(): VNode {
   return <LoaderCircle class="spinner" />;

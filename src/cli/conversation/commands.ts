@@ -1,5 +1,5 @@
 import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { inert } from "../../lib/inert.ts";
+import { inert } from "../../lib/showing/inert.ts";
 import type { Skill } from "../terminal/client.ts";
 import { painted } from "../terminal/paint.ts";
 

@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from "@earendil-works/pi-tui";
-import { fileLabel } from "../../lib/inert.ts";
+import { fileLabel } from "../../lib/showing/inert.ts";
 import { tail } from "../../lib/text.ts";
 import type { Command } from "./commands.ts";
 import { type Mentions, mentionOf } from "./mentions.ts";

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { type Component, truncateToWidth } from "@earendil-works/pi-tui";
-import { inert } from "../../lib/inert.ts";
+import { inert } from "../../lib/showing/inert.ts";
 import { oneLine, tail } from "../../lib/text.ts";
 import type { Fragment } from "../terminal/display.ts";
 import { painted } from "../terminal/paint.ts";

@@ -44,8 +44,9 @@ export class Mentions {
     const seen = new Set<string>();
     for (const [, quoted, bare = ""] of text.matchAll(MENTION)) {
       const word = quoted ?? bare.replace(/[.,;:!?)]+$/, "");
-      const name = !quoted && (await this.#fileAt(bare)) ? bare : word;
-      const path = await this.#fileAt(name);
+      // A file's name may itself end in a stop or a bracket.
+      const whole = quoted || word === bare ? undefined : await this.#fileAt(bare);
+      const [name, path] = whole ? [bare, whole] : [word, await this.#fileAt(word)];
       if (seen.has(path ?? name) || !(path || quoted || extname(name))) continue;
       seen.add(path ?? name);
       const obstacle = path ? await this.#attach(message, name, path, isTextOnly) : "there is no such file";

@@ -1,4 +1,4 @@
-import { inert } from "../../lib/inert.ts";
+import { inert } from "../../lib/showing/inert.ts";
 import type { SessionEvent } from "../../sessions/index.ts";
 import { withoutFiles } from "../terminal/attachments.ts";
 import { painted } from "../terminal/paint.ts";

@@ -6,7 +6,7 @@ import { stringify } from "yaml";
 import { openBaton } from "../../app.ts";
 import { loadConfig } from "../../config/config.ts";
 import { newId } from "../../lib/ids.ts";
-import { shipped } from "../../lib/package.ts";
+import { shipped } from "../../lib/runtime/package.ts";
 import { curlFor } from "../curl.ts";
 import { untilStopped } from "../signals.ts";
 import { CHECK, RIVALS_TASK, script, TASK } from "./script.ts";

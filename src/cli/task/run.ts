@@ -1,6 +1,7 @@
 import { text } from "node:stream/consumers";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { isObject, parseJson } from "../../lib/json.ts";
+import { isCard } from "../../lib/showing/is-card.ts";
 import { untilStopped } from "../signals.ts";
 import { imageAt } from "../terminal/attachments.ts";
 import { plainDisplay } from "../terminal/display.ts";
@@ -98,8 +99,7 @@ function closingWords({ outcome, message }: Ending, flags: RunFlags, run?: Run):
   if (outcome !== "committed" && run?.landed) lines.push(`Committed before that: ${run.landed.commit}.`);
   const isDone = run?.session?.status === "completed";
   // A card runs once in a session.
-  if (isDone && run.session && /^card(\/|$)/.test(run.session.model))
-    lines.push(painted("dim", spentBy(run.session).trim()));
+  if (isDone && run.session && isCard(run.session.model)) lines.push(painted("dim", spentBy(run.session).trim()));
   else if (run?.sessionId) {
     const task = isDone ? ' "The next task"' : "";
     const command = wayOn(

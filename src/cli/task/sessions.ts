@@ -1,5 +1,5 @@
 import { Failure } from "../../lib/failure.ts";
-import { inert } from "../../lib/inert.ts";
+import { inert } from "../../lib/showing/inert.ts";
 import { oneLine } from "../../lib/text.ts";
 import { type SessionView, statusSchema } from "../../sessions/index.ts";
 import { type ConnectFlags, type Connection, connections } from "../connect.ts";

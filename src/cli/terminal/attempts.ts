@@ -1,4 +1,4 @@
-import { inert } from "../../lib/inert.ts";
+import { inert } from "../../lib/showing/inert.ts";
 import type { Round } from "./client.ts";
 import { fileLine, painted } from "./paint.ts";
 import type { Person } from "./prompt.ts";

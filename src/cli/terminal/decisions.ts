@@ -1,4 +1,4 @@
-import { rememberedBy } from "../../lib/permission.ts";
+import { rememberedBy } from "../../lib/showing/permission.ts";
 import { type HumanRequest, type ReviewView, wantsText } from "../../sessions/index.ts";
 import { askForAttempt, attemptLines } from "./attempts.ts";
 import type { Proof, Round, Selection } from "./client.ts";

@@ -1,4 +1,4 @@
-import { patchHeader } from "../../lib/patch-header.ts";
+import { patchHeader } from "../../lib/showing/patch-header.ts";
 import type { ReviewView } from "../../sessions/index.ts";
 import type { Selection } from "./client.ts";
 import { diffLines, fileLine, painted } from "./paint.ts";

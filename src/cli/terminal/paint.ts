@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import { restsOnChangedTests } from "../../lib/evidence.ts";
-import { fileLabel, inert } from "../../lib/inert.ts";
+import { restsOnChangedTests } from "../../lib/showing/evidence.ts";
+import { fileLabel, inert } from "../../lib/showing/inert.ts";
 import type { ReviewView } from "../../sessions/index.ts";
 
 type Style = Parameters<typeof styleText>[0];

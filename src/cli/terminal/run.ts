@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { Failure, isFailure } from "../../lib/failure.ts";
-import { inert } from "../../lib/inert.ts";
+import { inert } from "../../lib/showing/inert.ts";
 import type { HumanRequest, Landed, ReviewView, SessionView } from "../../sessions/index.ts";
 import type { WorkspaceView } from "../../workspace/index.ts";
 import type { Attachment } from "./attachments.ts";

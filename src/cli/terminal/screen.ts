@@ -1,4 +1,4 @@
-import { inert } from "../../lib/inert.ts";
+import { inert } from "../../lib/showing/inert.ts";
 import { oneLine } from "../../lib/text.ts";
 import { callLine } from "../../protocols/chat/frames/wording.ts";
 import type { SessionEvent, SessionView } from "../../sessions/index.ts";

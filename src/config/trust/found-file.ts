@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
-import { readDocument } from "../../lib/document.ts";
-import { inert } from "../../lib/inert.ts";
+import { readDocument } from "../../lib/reading/document.ts";
+import { inert } from "../../lib/showing/inert.ts";
 import { type ConfigFile, fileSchema, workspaceSchema } from "../schema.ts";
 import { namedFiles } from "./named-files.ts";
 import { type Decision, decisionOn, digestOf } from "./record.ts";

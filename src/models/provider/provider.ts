@@ -1,7 +1,7 @@
 import { messageOf } from "../../lib/failure.ts";
 import { isObject, parseForeignJson, parseJson } from "../../lib/json.ts";
-import { excessOf } from "../../lib/json-gauge.ts";
-import { breathe } from "../../lib/pace.ts";
+import { excessOf } from "../../lib/reading/json-gauge.ts";
+import { breathe } from "../../lib/timing/pace.ts";
 import { Fault, faultOf, quote } from "../faults/fault.ts";
 import type { GatewaySettings, ProviderSettings } from "../types.ts";
 import type { Piece, Reader, Wire } from "../wires/wire.ts";

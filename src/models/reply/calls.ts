@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { isObject, parseForeignJson, parseJson } from "../../lib/json.ts";
-import { excessOf, JsonGauge } from "../../lib/json-gauge.ts";
+import { excessOf, JsonGauge } from "../../lib/reading/json-gauge.ts";
 import { oneLine } from "../../lib/text.ts";
 import { wellFormed } from "../characters.ts";
 import { CALL_ID_LENGTH } from "../request/call-ids.ts";

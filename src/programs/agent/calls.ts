@@ -1,5 +1,5 @@
 import { wellFormedJson } from "../../lib/json.ts";
-import { allOf } from "../../lib/together.ts";
+import { allOf } from "../../lib/timing/together.ts";
 import type { ToolCall } from "../../models/index.ts";
 import type { Call, Outcome, Step, ToolResult } from "../../sessions/index.ts";
 import { askUser, callTool, delegate, type Plan, type Tool, toolbox } from "../../tools/index.ts";

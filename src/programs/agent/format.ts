@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../lib/failure.ts";
-import { neverEmpty } from "../../lib/spelling.ts";
+import { neverEmpty } from "../../lib/reading/spelling.ts";
 import { attemptsSchema } from "../../sessions/index.ts";
 import { bash, fileEditor } from "../../tools/index.ts";
 import { type Grants, isGranted, translate } from "./grants.ts";

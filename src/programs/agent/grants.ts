@@ -1,7 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import { Failure } from "../../lib/failure.ts";
-import { oddCharacterIn, retypedName } from "../../lib/pasted.ts";
-import { fold } from "../../lib/spelling.ts";
+import { oddCharacterIn, retypedName } from "../../lib/reading/pasted.ts";
+import { fold } from "../../lib/reading/spelling.ts";
 import { BUILT_IN_TOOLS, gitTool, matches, type Tool } from "../../tools/index.ts";
 
 const NAMES = BUILT_IN_TOOLS.map(({ name }) => name);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isObject } from "../../lib/json.ts";
-import { code } from "../../lib/markdown.ts";
+import { code } from "../../lib/showing/markdown.ts";
 import { oneLine, wordsIn } from "../../lib/text.ts";
 import { type Access, defineTool, type Plan, type Tool } from "../../tools/index.ts";
 import { dueAfter, type Moment, type Now, resolveMoment } from "./dates.ts";

@@ -1,7 +1,7 @@
 import { isFailure } from "../../lib/failure.ts";
 import { newId } from "../../lib/ids.ts";
 import type { Prompts } from "../../lib/prompts.ts";
-import { allOf } from "../../lib/together.ts";
+import { allOf } from "../../lib/timing/together.ts";
 import { isCallFailure } from "../../models/index.ts";
 import type { Brief, Outcome, Step } from "../../sessions/index.ts";
 import { examine } from "./examine.ts";

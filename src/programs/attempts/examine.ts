@@ -1,7 +1,7 @@
 // Runs all that a ranking rests on: each attempt's check, its evidence, and its new tests on every other's code.
 
 import { clip } from "../../lib/text.ts";
-import { allOf } from "../../lib/together.ts";
+import { allOf } from "../../lib/timing/together.ts";
 import { bringsTests, gatherEvidence, type Step, testPathsIn, textOf } from "../../sessions/index.ts";
 import type { Changes, Checkout } from "../../workspace/index.ts";
 import { namesOnlyIn } from "./private-names.ts";

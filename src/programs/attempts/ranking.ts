@@ -1,4 +1,4 @@
-import { leavesDoubt, restsOnChangedTests } from "../../lib/evidence.ts";
+import { leavesDoubt, restsOnChangedTests } from "../../lib/showing/evidence.ts";
 import type { Attempt, Contender, CrossRun, Ruling } from "./round.ts";
 import { reasonsFor, type Tie } from "./wording.ts";
 

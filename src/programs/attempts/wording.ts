@@ -1,4 +1,4 @@
-import { code } from "../../lib/markdown.ts";
+import { code } from "../../lib/showing/markdown.ts";
 import { listed, oneLine } from "../../lib/text.ts";
 import type { Attempt, Contender, CrossRun, Ruling } from "./round.ts";
 

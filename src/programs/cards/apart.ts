@@ -1,6 +1,6 @@
 // A large card takes a few tenths of a second to compile, so one that a request brings is compiled in a thread.
 
-import { inThread } from "../../lib/threads.ts";
+import { inThread } from "../../lib/runtime/threads.ts";
 import type { Validation } from "./compile/compile.ts";
 import { CardFolders, type Surroundings } from "./library.ts";
 

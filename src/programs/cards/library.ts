@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { extname, join, sep } from "node:path";
-import { readText } from "../../lib/document.ts";
 import { Failure } from "../../lib/failure.ts";
-import { shipped } from "../../lib/package.ts";
+import { readText } from "../../lib/reading/document.ts";
+import { shipped } from "../../lib/runtime/package.ts";
 import { type CardContext, compileCard, EXTENSIONS, spellingsOf, type Validation } from "./compile/compile.ts";
 import type { Compiled } from "./compile/graph.ts";
 import { formatProblem, type Problem } from "./compile/reading/problems.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { seconds } from "../../lib/document.ts";
+import { seconds } from "../../lib/reading/document.ts";
 import { DEFAULT_LIMITS, type Limits } from "./compile/graph.ts";
 
 const count = z.int().positive();

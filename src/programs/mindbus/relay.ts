@@ -1,4 +1,4 @@
-import { Ticker } from "../../lib/ticker.ts";
+import { Ticker } from "../../lib/timing/ticker.ts";
 import { findSession, type Sessions, SYSTEM } from "../../sessions/index.ts";
 import type { Broker } from "./broker.ts";
 import * as outbox from "./outbox.ts";

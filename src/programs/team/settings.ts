@@ -1,6 +1,6 @@
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
-import { seconds } from "../../lib/document.ts";
+import { seconds } from "../../lib/reading/document.ts";
 import { HUMAN, meetingSettingsSchema } from "./meeting/settings.ts";
 import { approvalSettingsSchema } from "./planning/approval.ts";
 import { autonomySchema } from "./types.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { readText } from "../../lib/document.ts";
 import { Failure } from "../../lib/failure.ts";
-import { lazy } from "../../lib/lazy.ts";
-import { shipped } from "../../lib/package.ts";
+import { readText } from "../../lib/reading/document.ts";
+import { shipped } from "../../lib/runtime/package.ts";
 import { clip, oneLine } from "../../lib/text.ts";
+import { lazy } from "../../lib/timing/lazy.ts";
 import type { Outcome, Program, Step } from "../../sessions/index.ts";
 import { compileCard } from "../cards/compile/compile.ts";
 import { type Compiled, DEFAULT_LIMITS } from "../cards/compile/graph.ts";

@@ -1,6 +1,6 @@
 import type { Decision } from "../../exchange/index.ts";
 import { Failure } from "../../lib/failure.ts";
-import { code, fenced } from "../../lib/markdown.ts";
+import { code, fenced } from "../../lib/showing/markdown.ts";
 import { choose } from "../../programs/attempts/choice.ts";
 import {
   type Answer,

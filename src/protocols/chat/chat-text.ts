@@ -1,8 +1,8 @@
-import { consoleLink } from "../../lib/console-link.ts";
-import { restsOnChangedTests } from "../../lib/evidence.ts";
 import type { Failure } from "../../lib/failure.ts";
-import { code, fenced } from "../../lib/markdown.ts";
-import { rememberedBy } from "../../lib/permission.ts";
+import { consoleLink } from "../../lib/showing/console-link.ts";
+import { restsOnChangedTests } from "../../lib/showing/evidence.ts";
+import { code, fenced } from "../../lib/showing/markdown.ts";
+import { rememberedBy } from "../../lib/showing/permission.ts";
 import { listed, oneLine } from "../../lib/text.ts";
 import { canChoose } from "../../programs/attempts/choice.ts";
 import {

@@ -3,8 +3,8 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { inThread } from "../../lib/runtime/threads.ts";
 import { decode } from "../../lib/text.ts";
-import { inThread } from "../../lib/threads.ts";
 import type { CompletionRequest } from "./request.ts";
 
 const MAX_FILE_CHARS = 2_000_000;

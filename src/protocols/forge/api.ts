@@ -2,7 +2,7 @@ import { request as github } from "@octokit/request";
 import { EnvHttpProxyAgent, fetch } from "undici";
 import { z } from "zod";
 import { Failure, isFailure, messageOf } from "../../lib/failure.ts";
-import { VERSION } from "../../lib/package.ts";
+import { VERSION } from "../../lib/runtime/package.ts";
 import { masked } from "../../lib/secrets.ts";
 import { oneLine } from "../../lib/text.ts";
 

@@ -1,7 +1,7 @@
 // What news from a forge does to sessions. Any of it may be delivered twice, or cut short by a crash and run again.
 
 import { createHash } from "node:crypto";
-import { fenced } from "../../lib/markdown.ts";
+import { fenced } from "../../lib/showing/markdown.ts";
 import { clip, tail } from "../../lib/text.ts";
 import { type Caller, leaveBranch, type Sessions, SYSTEM } from "../../sessions/index.ts";
 import type { Forge, News, Remark } from "./forge.ts";

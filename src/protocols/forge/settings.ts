@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { variableName } from "../../lib/document.ts";
+import { variableName } from "../../lib/reading/document.ts";
 
 export const forgeSchema = z.object({
   kind: z

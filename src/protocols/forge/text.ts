@@ -1,7 +1,7 @@
 // What Baton writes on a forge, and how it reads what people write there.
 
-import { consoleLink } from "../../lib/console-link.ts";
-import { code, fenced } from "../../lib/markdown.ts";
+import { consoleLink } from "../../lib/showing/console-link.ts";
+import { code, fenced } from "../../lib/showing/markdown.ts";
 import { clip, oneLine } from "../../lib/text.ts";
 import type { HumanRequest, Landed, ReviewRequest, SessionView } from "../../sessions/index.ts";
 

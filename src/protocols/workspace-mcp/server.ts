@@ -7,7 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Logger } from "pino";
 import { Failure, messageOf } from "../../lib/failure.ts";
-import { VERSION } from "../../lib/package.ts";
+import { VERSION } from "../../lib/runtime/package.ts";
 import { HEARTBEAT_MS } from "../../workspace/index.ts";
 import type { Offer } from "./offers.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../lib/failure.ts";
-import { Ticker } from "../../lib/ticker.ts";
+import { Ticker } from "../../lib/timing/ticker.ts";
 import { type Caller, SYSTEM } from "../keys/caller.ts";
 import { wakeAll } from "../log/tables/waking.ts";
 import { EVERYONE, type Services } from "../services.ts";

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { newId } from "../../lib/ids.ts";
-import { Ticker } from "../../lib/ticker.ts";
+import { Ticker } from "../../lib/timing/ticker.ts";
 import type { Database } from "../../storage/database.ts";
 import type { Caller } from "../keys/caller.ts";
 import { expectRoomFor, MAX_LOG_CHARS } from "../keys/memory.ts";

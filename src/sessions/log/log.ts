@@ -123,6 +123,6 @@ export class Log {
   }
 }
 
-export function is<Kind extends Body["kind"]>(kind: Kind, entry: Stored): entry is StoredOf<Kind> {
+function is<Kind extends Body["kind"]>(kind: Kind, entry: Stored): entry is StoredOf<Kind> {
   return entry.kind === kind;
 }

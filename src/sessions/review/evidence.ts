@@ -1,7 +1,7 @@
 // What a green check is worth. All of it comes from runs that Baton makes itself, so no model's word can change it.
 
 import { clip } from "../../lib/text.ts";
-import { allOf } from "../../lib/together.ts";
+import { allOf } from "../../lib/timing/together.ts";
 import type { ChangedFile, Changes, Checkout } from "../../workspace/index.ts";
 import type { Evidence, Findings } from "../log/evidence.ts";
 import type { Trials, Verdict } from "../program.ts";

@@ -1,8 +1,8 @@
 // What is known of exactly those changes that an approval would take, which may be a part of the review.
 
 import { z } from "zod";
-import { leavesDoubt, restsOnChangedTests } from "../../lib/evidence.ts";
 import { Failure } from "../../lib/failure.ts";
+import { leavesDoubt, restsOnChangedTests } from "../../lib/showing/evidence.ts";
 import { listed } from "../../lib/text.ts";
 import type { Approval, Checkout } from "../../workspace/index.ts";
 import type { Lease } from "../lease/lease.ts";

@@ -1,4 +1,4 @@
-import { consoleLink } from "../../lib/console-link.ts";
+import { consoleLink } from "../../lib/showing/console-link.ts";
 import { oneLine } from "../../lib/text.ts";
 import type { Lease } from "../lease/lease.ts";
 import { notice } from "../log/entries.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import { messageOf } from "../../lib/failure.ts";
-import { spawnSupervised } from "../../lib/supervisor.ts";
+import { spawnSupervised } from "../../lib/runtime/supervisor.ts";
 import { tail } from "../../lib/text.ts";
 import { MAX_MESSAGE_BYTES, Meter } from "./meter.ts";
 import type { McpServerSettings } from "./settings.ts";

@@ -12,7 +12,7 @@ import {
   UnsupportedProtocolVersionError,
 } from "@modelcontextprotocol/client";
 import { isObject } from "../../lib/json.ts";
-import { VERSION } from "../../lib/package.ts";
+import { VERSION } from "../../lib/runtime/package.ts";
 import { type Catalogue, type ListedTool, readCatalogue, toolsPage } from "./catalogue.ts";
 import { ChildTransport } from "./child.ts";
 import { meteredFetch } from "./meter.ts";

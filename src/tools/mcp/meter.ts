@@ -1,5 +1,5 @@
 import { messageOf } from "../../lib/failure.ts";
-import { JsonGauge } from "../../lib/json-gauge.ts";
+import { JsonGauge } from "../../lib/reading/json-gauge.ts";
 
 /** Leaves room for a result with as many images as are shown, and for some that are too large. */
 export const MAX_MESSAGE_BYTES = 32 * 2 ** 20;

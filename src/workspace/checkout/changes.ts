@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { SETTINGS_FILE } from "../../lib/document.ts";
+import { SETTINGS_FILE } from "../../lib/reading/document.ts";
 import { findFlags } from "../review/flags.ts";
 import { divide } from "../review/hunks.ts";
 import { showDraft } from "../review/shown.ts";

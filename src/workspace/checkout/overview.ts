@@ -3,7 +3,7 @@ import { arch, type } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
-import { splitFrontMatter } from "../../lib/front-matter.ts";
+import { splitFrontMatter } from "../../lib/reading/front-matter.ts";
 import { oneLine } from "../../lib/text.ts";
 import { statOf } from "../disk.ts";
 import { branchOf, currentRef, listIgnored, type Repository } from "../store/repository.ts";

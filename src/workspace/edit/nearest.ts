@@ -1,4 +1,4 @@
-import { breathe } from "../../lib/pace.ts";
+import { breathe } from "../../lib/timing/pace.ts";
 
 /** Bounds on the comparison, which is made for every line of a file. */
 const COMPARED_LINES = 8;

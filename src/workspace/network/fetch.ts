@@ -2,7 +2,7 @@ import sniffEncoding from "html-encoding-sniffer";
 import { Agent, fetch, ProxyAgent, type Response } from "undici";
 import { decode } from "whatwg-encoding";
 import { messageOf } from "../../lib/failure.ts";
-import { VERSION } from "../../lib/package.ts";
+import { VERSION } from "../../lib/runtime/package.ts";
 import { destinationOf } from "./hosts.ts";
 import { textOfHtml } from "./html.ts";
 import { Blocked, routeTo } from "./route.ts";

@@ -7,7 +7,7 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import { Failure, messageOf } from "../../lib/failure.ts";
-import { VERSION } from "../../lib/package.ts";
+import { VERSION } from "../../lib/runtime/package.ts";
 import type { Live } from "../types.ts";
 import { HEARTBEAT_MS } from "./protocol.ts";
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { isObject, parseJson } from "../../lib/json.ts";
-import { breathe } from "../../lib/pace.ts";
+import { breathe } from "../../lib/timing/pace.ts";
 import type { Site } from "../checkout/commands.ts";
 import { isAtOrUnder } from "../disk.ts";
 import { type Edit, readBlobs } from "../store/trees.ts";

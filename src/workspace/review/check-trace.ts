@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { isObject, parseJson } from "../../lib/json.ts";
-import { breathe } from "../../lib/pace.ts";
+import { breathe } from "../../lib/timing/pace.ts";
 import { ancestorsOf, isAtOrUnder } from "../disk.ts";
 import type { Store } from "../store/store.ts";
 import { readBlobs } from "../store/trees.ts";

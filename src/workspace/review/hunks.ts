@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { Failure } from "../../lib/failure.ts";
-import { breathe } from "../../lib/pace.ts";
+import { breathe } from "../../lib/timing/pace.ts";
 import type { ListedFile } from "../store/diff.ts";
 import type { Store } from "../store/store.ts";
 import { type Entry, readBlobs } from "../store/trees.ts";

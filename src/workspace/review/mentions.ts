@@ -3,7 +3,7 @@
 
 import { posix } from "node:path";
 import { Failure } from "../../lib/failure.ts";
-import { breathe } from "../../lib/pace.ts";
+import { breathe } from "../../lib/timing/pace.ts";
 import type { Site } from "../checkout/commands.ts";
 import { readBlobs } from "../store/trees.ts";
 import type { Checkout } from "../types.ts";

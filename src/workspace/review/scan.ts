@@ -1,6 +1,6 @@
 // An agent's text can keep a pattern busy for long, so added lines are read in a thread that can be ended.
 
-import { inThread } from "../../lib/threads.ts";
+import { inThread } from "../../lib/runtime/threads.ts";
 import type { Flag, WorkspaceSettings } from "../types.ts";
 import { sectionsOf } from "./patch.ts";
 import { newSkips } from "./skips.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { readdir, readFile, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
-import { breathe } from "../../lib/pace.ts";
+import { breathe } from "../../lib/timing/pace.ts";
 import { type Limit, type Limits, MEGABYTE } from "./limits.ts";
 
 const IN_MEMORY = ["/", "/dev/shm"];

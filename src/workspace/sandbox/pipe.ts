@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { execa } from "execa";
-import { coalesced } from "../../lib/deadline.ts";
+import { coalesced } from "../../lib/timing/deadline.ts";
 
 /** Making one takes a process, so several are made at a time. */
 const BATCH = 16;

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync } from "node:fs";
 import { constants } from "node:os";
 import { Readable } from "node:stream";
-import { spawnSupervised } from "../../lib/supervisor.ts";
+import { spawnSupervised } from "../../lib/runtime/supervisor.ts";
 import type { Live } from "../types.ts";
 import { openPipe } from "./pipe.ts";
 import { Transcript } from "./transcript.ts";

@@ -1,7 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { PHRASES } from "../../../console/src/ui/button-words.ts";
-import { shipped } from "../../../src/lib/package.ts";
+import { shipped } from "../../../src/lib/runtime/package.ts";
 import { startBaton } from "../../support/baton.ts";
 import { marks, proposal, startCards, v2, write } from "../../support/cards.ts";
 import { create } from "../../support/client.ts";

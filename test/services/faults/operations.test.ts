@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { shipped } from "../../../src/lib/package.ts";
+import { shipped } from "../../../src/lib/runtime/package.ts";
 import { surroundings } from "../../support/baton.ts";
 import { create, user } from "../../support/client.ts";
 import { runBaton, spawnBaton } from "../../support/process.ts";

@@ -1,11 +1,11 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { readDocument } from "../../../lib/document.ts";
 import { Failure, messageOf } from "../../../lib/failure.ts";
-import { inert } from "../../../lib/inert.ts";
-import { shipped } from "../../../lib/package.ts";
 import type { Prompts } from "../../../lib/prompts.ts";
+import { readDocument } from "../../../lib/reading/document.ts";
+import { shipped } from "../../../lib/runtime/package.ts";
+import { inert } from "../../../lib/showing/inert.ts";
 import type { GatewaySettings } from "../../../models/index.ts";
 import { type AgentFile, agentFileSchema, interpret } from "../format.ts";
 import type { Grants } from "../grants.ts";

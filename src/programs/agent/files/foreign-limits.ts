@@ -1,5 +1,5 @@
-import { retypedName } from "../../../lib/pasted.ts";
-import { fold } from "../../../lib/spelling.ts";
+import { retypedName } from "../../../lib/reading/pasted.ts";
+import { fold } from "../../../lib/reading/spelling.ts";
 import { BUILT_IN_TOOLS } from "../../../tools/index.ts";
 import { writesOf } from "../grants.ts";
 import { namesFor, type Use } from "./foreign-names.ts";

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { Failure } from "../../../lib/failure.ts";
-import { fold } from "../../../lib/spelling.ts";
+import { fold } from "../../../lib/reading/spelling.ts";
 import { mcpPrefixOf, mcpToolName } from "../../../tools/index.ts";
 import { translate } from "../grants.ts";
 

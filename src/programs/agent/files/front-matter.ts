@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { readDocument } from "../../../lib/document.ts";
 import { Failure } from "../../../lib/failure.ts";
-import { LIMIT_LINE, splitFrontMatter } from "../../../lib/front-matter.ts";
-import { retypedName } from "../../../lib/pasted.ts";
-import { fold, neverEmpty } from "../../../lib/spelling.ts";
+import { readDocument } from "../../../lib/reading/document.ts";
+import { LIMIT_LINE, splitFrontMatter } from "../../../lib/reading/front-matter.ts";
+import { retypedName } from "../../../lib/reading/pasted.ts";
+import { fold, neverEmpty } from "../../../lib/reading/spelling.ts";
 import { attemptsSchema } from "../../../sessions/index.ts";
 
 const effect = z.enum(["allow", "ask", "deny"]);

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { retyped } from "../../../lib/pasted.ts";
+import { retyped } from "../../../lib/reading/pasted.ts";
 import { decode } from "../../../lib/text.ts";
 
 const MAX_SEARCHED_BYTES = 16 * 1024 * 1024;

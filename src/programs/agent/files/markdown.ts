@@ -1,7 +1,7 @@
 import { basename, extname } from "node:path";
-import { readText } from "../../../lib/document.ts";
 import { Failure } from "../../../lib/failure.ts";
-import { retypedName } from "../../../lib/pasted.ts";
+import { readText } from "../../../lib/reading/document.ts";
+import { retypedName } from "../../../lib/reading/pasted.ts";
 import { type AgentFile, agentFileSchema, interpret } from "../format.ts";
 import { limitsOf } from "./foreign-limits.ts";
 import { readFrontMatter } from "./front-matter.ts";

@@ -1,5 +1,5 @@
-import { inert } from "../../../lib/inert.ts";
-import { code, escaped, fenced } from "../../../lib/markdown.ts";
+import { inert } from "../../../lib/showing/inert.ts";
+import { code, escaped, fenced } from "../../../lib/showing/markdown.ts";
 import { clip, oneLine } from "../../../lib/text.ts";
 import type { Due } from "../dates.ts";
 import type { Status, Task } from "../tasks.ts";

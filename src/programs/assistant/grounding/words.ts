@@ -1,5 +1,5 @@
-import { inert } from "../../../lib/inert.ts";
-import { closingFence } from "../../../lib/markdown.ts";
+import { inert } from "../../../lib/showing/inert.ts";
+import { closingFence } from "../../../lib/showing/markdown.ts";
 import { nameOf } from "./account.ts";
 import { type Fact, tasksIn } from "./facts.ts";
 

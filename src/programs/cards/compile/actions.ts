@@ -1,5 +1,5 @@
 import { isObject } from "../../../lib/json.ts";
-import { fold, type Path } from "../../../lib/spelling.ts";
+import { fold, type Path } from "../../../lib/reading/spelling.ts";
 import type { Setting } from "./draft.ts";
 import type { Body, Template } from "./graph.ts";
 import { checkName, meant } from "./reading/problems.ts";

@@ -1,4 +1,4 @@
-import { fold, type Path } from "../../../lib/spelling.ts";
+import { fold, type Path } from "../../../lib/reading/spelling.ts";
 import { actionOf, REQUIREMENT_KEYS } from "./actions.ts";
 import type { Plan, Setting, Use } from "./draft.ts";
 import { hasReference } from "./expressions/templates.ts";

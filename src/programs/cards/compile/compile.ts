@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { Failure } from "../../../lib/failure.ts";
-import type { Path } from "../../../lib/spelling.ts";
+import type { Path } from "../../../lib/reading/spelling.ts";
 import { valueMeter } from "./bounds.ts";
 import { checkAllowance, type Extent, measure } from "./checks/extent.ts";
 import { Names } from "./checks/names.ts";

@@ -1,4 +1,4 @@
-import type { Path } from "../../../lib/spelling.ts";
+import type { Path } from "../../../lib/reading/spelling.ts";
 import type { Meter } from "./bounds.ts";
 import type { Flow } from "./checks/flow.ts";
 import type { Card, Graph, Node, Quality } from "./graph.ts";

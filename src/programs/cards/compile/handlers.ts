@@ -1,4 +1,4 @@
-import type { Path } from "../../../lib/spelling.ts";
+import type { Path } from "../../../lib/reading/spelling.ts";
 import { inCondition } from "./checks/reads.ts";
 import { type Draft, type Setting, type Use, writesOf } from "./draft.ts";
 import type { Handler, Node } from "./graph.ts";

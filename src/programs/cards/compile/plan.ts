@@ -1,5 +1,5 @@
 import { isObject } from "../../../lib/json.ts";
-import type { Path } from "../../../lib/spelling.ts";
+import type { Path } from "../../../lib/reading/spelling.ts";
 import { isBuiltIn } from "./actions.ts";
 import { StepReader } from "./bodies.ts";
 import { Flow } from "./checks/flow.ts";

@@ -1,4 +1,4 @@
-import type { Path } from "../../../lib/spelling.ts";
+import type { Path } from "../../../lib/reading/spelling.ts";
 import { capabilityOf } from "./actions.ts";
 import type { Setting } from "./draft.ts";
 import { fitInput } from "./expressions/inputs.ts";

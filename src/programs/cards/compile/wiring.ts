@@ -1,4 +1,4 @@
-import type { Path } from "../../../lib/spelling.ts";
+import type { Path } from "../../../lib/reading/spelling.ts";
 import type { Draft } from "./draft.ts";
 import { END } from "./graph.ts";
 import { type Report, suggest } from "./reading/problems.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/failure.ts";
 import { isObject } from "../../../lib/json.ts";
-import { fenced } from "../../../lib/markdown.ts";
+import { fenced } from "../../../lib/showing/markdown.ts";
 import {
   findingLine,
   notice,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { fenced } from "../../../lib/markdown.ts";
+import { fenced } from "../../../lib/showing/markdown.ts";
 import type { Plan } from "../types.ts";
 import type { Room } from "./room.ts";
 import { HUMAN } from "./settings.ts";

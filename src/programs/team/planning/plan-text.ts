@@ -1,4 +1,4 @@
-import { code, fenced } from "../../../lib/markdown.ts";
+import { code, fenced } from "../../../lib/showing/markdown.ts";
 import { oneLine } from "../../../lib/text.ts";
 import type { Compiled, Graph, Node } from "../../cards/compile/graph.ts";
 import type { Plan } from "../types.ts";

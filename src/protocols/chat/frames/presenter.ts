@@ -1,4 +1,4 @@
-import { closingFence } from "../../../lib/markdown.ts";
+import { closingFence } from "../../../lib/showing/markdown.ts";
 import type { SessionEvent } from "../../../sessions/index.ts";
 import { unhidden } from "./hiding-tags.ts";
 import { callLine, contentOf, lineOf, resultLine } from "./wording.ts";

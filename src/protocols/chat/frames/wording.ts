@@ -1,4 +1,4 @@
-import { code } from "../../../lib/markdown.ts";
+import { code } from "../../../lib/showing/markdown.ts";
 import { oneLine } from "../../../lib/text.ts";
 import type { SessionEvent } from "../../../sessions/index.ts";
 import { readCall } from "../../../tools/index.ts";

@@ -4,7 +4,7 @@ import { chmod, mkdir } from "node:fs/promises";
 import { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { spawnSupervised } from "../../../lib/supervisor.ts";
+import { spawnSupervised } from "../../../lib/runtime/supervisor.ts";
 import type { Gate } from "../../network/gate.ts";
 
 export const GATE_PORT = 3128;

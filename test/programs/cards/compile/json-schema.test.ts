@@ -1,7 +1,7 @@
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { shipped } from "../../../../src/lib/package.ts";
+import { shipped } from "../../../../src/lib/runtime/package.ts";
 import { cardJsonSchema } from "../../../../src/programs/cards/compile/reading/json-schema.ts";
 import { act, card, SAMPLES, sample } from "./rig.ts";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { shipped } from "../../../../src/lib/package.ts";
+import { shipped } from "../../../../src/lib/runtime/package.ts";
 import { loadCards } from "../../../../src/programs/cards/library.ts";
 import { tempDir } from "../../../support/repo.ts";
 import { act, CONTEXT, card, codes, sample } from "./rig.ts";

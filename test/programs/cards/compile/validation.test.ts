@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { shipped } from "../../../../src/lib/package.ts";
+import { shipped } from "../../../../src/lib/runtime/package.ts";
 import { ERRORS, WARNINGS } from "../../../../src/programs/cards/compile/reading/problems.ts";
 import { act, branch, card, codes, reading, SAMPLES, sample, validate } from "./rig.ts";
 

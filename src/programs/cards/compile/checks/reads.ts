@@ -1,6 +1,6 @@
 import { Failure } from "../../../../lib/failure.ts";
 import { isObject } from "../../../../lib/json.ts";
-import type { Path } from "../../../../lib/spelling.ts";
+import type { Path } from "../../../../lib/reading/spelling.ts";
 import type { Use } from "../draft.ts";
 import { parseCondition } from "../expressions/conditions.ts";
 import { FORBIDDEN_NAMES, type Key } from "../expressions/paths.ts";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { isObject } from "../../../../lib/json.ts";
-import { fold, type Path, tidy } from "../../../../lib/spelling.ts";
+import { fold, type Path, tidy } from "../../../../lib/reading/spelling.ts";
 import { listed, meant, type Report } from "./problems.ts";
 import { type InputsText, SCHEMAS, type Spec } from "./schema.ts";
 

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { Failure } from "../../../../lib/failure.ts";
-import type { Path } from "../../../../lib/spelling.ts";
+import type { Path } from "../../../../lib/reading/spelling.ts";
 import { Meter } from "../bounds.ts";
 import { FORBIDDEN_NAMES, isName } from "../expressions/paths.ts";
 

@@ -14,7 +14,7 @@ import {
   YAMLParseError,
 } from "yaml";
 import { messageOf } from "../../../../lib/failure.ts";
-import { fold, type Path } from "../../../../lib/spelling.ts";
+import { fold, type Path } from "../../../../lib/reading/spelling.ts";
 import { MAX_INPUTS } from "../expressions/inputs.ts";
 import { FORBIDDEN_NAMES } from "../expressions/paths.ts";
 import { referenceLength } from "../expressions/templates.ts";

@@ -1,4 +1,4 @@
-import { allOf } from "../../../../lib/together.ts";
+import { allOf } from "../../../../lib/timing/together.ts";
 import { filled } from "../../compile/expressions/references.ts";
 import type { Consulted, Job, StepContext, Values } from "../../plugin.ts";
 import { remainingFor } from "../budget.ts";

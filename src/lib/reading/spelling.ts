@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { isObject } from "./json.ts";
+import { isObject } from "../json.ts";
 import { retypedName } from "./pasted.ts";
 
 const MAX_KEYS_LISTED = 12;

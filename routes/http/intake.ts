@@ -1,9 +1,9 @@
 import { Mutex } from "async-mutex";
 import type { FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
 import type { z } from "zod";
-import { Failure } from "../src/lib/failure.ts";
-import { validated } from "../src/lib/validation.ts";
-import { type Services, SYSTEM } from "../src/sessions/index.ts";
+import { Failure } from "../../src/lib/failure.ts";
+import { validated } from "../../src/lib/reading/validation.ts";
+import { type Services, SYSTEM } from "../../src/sessions/index.ts";
 import type { Api } from "./api.ts";
 import { LARGE_BODY_BYTES, MAX_BODY_BYTES, parseBody } from "./body.ts";
 import { invalidRequest } from "./errors.ts";

@@ -1,8 +1,8 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { z } from "zod";
-import { Failure } from "../src/lib/failure.ts";
-import { head } from "../src/lib/text.ts";
-import { errorBody, failureFrom, httpStatusOf } from "../src/protocols/chat/errors.ts";
+import { Failure } from "../../src/lib/failure.ts";
+import { head } from "../../src/lib/text.ts";
+import { errorBody, failureFrom, httpStatusOf } from "../../src/protocols/chat/errors.ts";
 
 const MAX_LISTED_PROBLEMS = 5;
 /** A problem may quote the body, as with the names of unknown fields. */

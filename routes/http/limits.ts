@@ -1,9 +1,9 @@
 import type { FastifyReply } from "fastify";
 import { RateLimiterRes } from "rate-limiter-flexible";
-import type { ApiKey } from "../src/config/keys.ts";
-import { Failure } from "../src/lib/failure.ts";
-import type { Caller } from "../src/sessions/index.ts";
-import type { Shared } from "../src/storage/shared.ts";
+import type { ApiKey } from "../../src/config/keys.ts";
+import { Failure } from "../../src/lib/failure.ts";
+import type { Caller } from "../../src/sessions/index.ts";
+import type { Shared } from "../../src/storage/shared.ts";
 
 const WINDOW_SECONDS = 60;
 const MAX_OPEN_REQUESTS = 1_000;

@@ -1,6 +1,6 @@
 import type { SSEMessage } from "@fastify/sse";
 import type { FastifyReply } from "fastify";
-import { Failure } from "../src/lib/failure.ts";
+import { Failure } from "../../src/lib/failure.ts";
 
 /** A client that falls this far behind is disconnected. The step goes on, and the log has all of it. */
 const MAX_UNSENT_BYTES = 8 * 2 ** 20;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { errorBody, failureFrom } from "../src/protocols/chat/errors.ts";
+import { errorBody, failureFrom } from "../../src/protocols/chat/errors.ts";
 import {
   eventPage,
   eventSchema,
@@ -7,10 +7,10 @@ import {
   type Reading,
   type SessionEvent,
   type Sessions,
-} from "../src/sessions/index.ts";
-import { readCall } from "../src/tools/index.ts";
-import { type Api, pageOf, responses, sessionParams } from "./api.ts";
-import { departure, EventStream } from "./stream.ts";
+} from "../../src/sessions/index.ts";
+import { readCall } from "../../src/tools/index.ts";
+import { type Api, pageOf, responses, sessionParams } from "../http/api.ts";
+import { departure, EventStream } from "../http/stream.ts";
 
 const seq = z.coerce
   .number()

@@ -1,7 +1,7 @@
-import { Failure, messageOf } from "../src/lib/failure.ts";
-import { parseWellFormed } from "../src/lib/json.ts";
-import { JsonGauge } from "../src/lib/json-gauge.ts";
-import { decode } from "../src/lib/text.ts";
+import { Failure, messageOf } from "../../src/lib/failure.ts";
+import { parseWellFormed } from "../../src/lib/json.ts";
+import { JsonGauge } from "../../src/lib/reading/json-gauge.ts";
+import { decode } from "../../src/lib/text.ts";
 
 export const MAX_BODY_BYTES = 16 * 2 ** 20;
 /** About two million tokens, which is twice the window of the largest models in common use. */

@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { printParseErrorCode, visit } from "jsonc-parser";
 import { isNode, LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
-import { Failure, messageOf } from "./failure.ts";
-import { inert } from "./inert.ts";
-import { isObject } from "./json.ts";
+import { Failure, messageOf } from "../failure.ts";
+import { isObject } from "../json.ts";
+import { inert } from "../showing/inert.ts";
+import { decode } from "../text.ts";
 import { oddCharacterIn } from "./pasted.ts";
 import { fold, type Path, type Report, tidy } from "./spelling.ts";
-import { decode } from "./text.ts";
 
 export const SETTINGS_FILE = "baton.yaml";
 const MAX_BYTES = 1024 * 1024;

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { messageOf } from "./failure.ts";
+import { messageOf } from "../failure.ts";
 
 /** Runs a task at intervals and on demand, never two at once. A failure is logged once, until the task succeeds again. */
 export class Ticker {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Failure } from "../src/lib/failure.ts";
-import { wordsOf } from "../src/protocols/chat/command.ts";
-import { contentSchema } from "../src/protocols/chat/request.ts";
+import { Failure } from "../../src/lib/failure.ts";
+import { wordsOf } from "../../src/protocols/chat/command.ts";
+import { contentSchema } from "../../src/protocols/chat/request.ts";
 import {
   budgetSchema,
   readOutput,
@@ -11,8 +11,8 @@ import {
   statusSchema,
   trajectoryOf,
   trajectorySchema,
-} from "../src/sessions/index.ts";
-import { type Api, pageOf, sessionParams as params, responses, STOPS_WORK } from "./api.ts";
+} from "../../src/sessions/index.ts";
+import { type Api, pageOf, sessionParams as params, responses, STOPS_WORK } from "../http/api.ts";
 
 const answerSchema = z
   .object({

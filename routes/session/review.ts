@@ -9,8 +9,8 @@ import {
   sessionSchema,
   sinceLastReview,
   sinceLastSchema,
-} from "../src/sessions/index.ts";
-import { type Api, sessionParams as params, responses } from "./api.ts";
+} from "../../src/sessions/index.ts";
+import { type Api, sessionParams as params, responses } from "../http/api.ts";
 
 /** Text that goes to git, which cannot take NUL. */
 const gitText = z.string().regex(/^[^\0]+$/, { error: "expected text, with no NUL", abort: true });

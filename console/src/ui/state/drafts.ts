@@ -1,6 +1,6 @@
 import type { Signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { apiKey } from "../api/http.ts";
+import { apiKey } from "../../api/http.ts";
 import { forget, stored } from "./stored.ts";
 
 const ID_BYTES = 12;

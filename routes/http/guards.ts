@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { FastifyRequest } from "fastify";
-import type { ApiKey } from "../src/config/keys.ts";
-import { Failure } from "../src/lib/failure.ts";
-import type { Caller } from "../src/sessions/index.ts";
+import type { ApiKey } from "../../src/config/keys.ts";
+import { Failure } from "../../src/lib/failure.ts";
+import type { Caller } from "../../src/sessions/index.ts";
 
 /** Returns the function that finds a request's caller. Its time depends on no key's value, length or place. */
 export function authenticator(keys: readonly ApiKey[]): (request: FastifyRequest) => Caller {

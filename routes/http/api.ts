@@ -7,8 +7,8 @@ import type {
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import { z } from "zod";
-import { errorSchema } from "../src/protocols/chat/errors.ts";
-import { type Caller, sessionIdSchema } from "../src/sessions/index.ts";
+import { errorSchema } from "../../src/protocols/chat/errors.ts";
+import { type Caller, sessionIdSchema } from "../../src/sessions/index.ts";
 
 declare module "fastify" {
   interface FastifyRequest {

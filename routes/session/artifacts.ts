@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Failure } from "../src/lib/failure.ts";
-import { artifactSchema, artifactsIn, type Sessions } from "../src/sessions/index.ts";
-import { type Api, pageOf, responses, sessionParams } from "./api.ts";
+import { Failure } from "../../src/lib/failure.ts";
+import { artifactSchema, artifactsIn, type Sessions } from "../../src/sessions/index.ts";
+import { type Api, pageOf, responses, sessionParams } from "../http/api.ts";
 
 export function artifactRoutes(api: Api, sessions: Sessions): void {
   api.get(

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { attemptsIn, choose, roundViewSchema } from "../src/programs/attempts/choice.ts";
-import { type Sessions, sessionSchema } from "../src/sessions/index.ts";
-import { type Api, responses, sessionParams } from "./api.ts";
+import { attemptsIn, choose, roundViewSchema } from "../../src/programs/attempts/choice.ts";
+import { type Sessions, sessionSchema } from "../../src/sessions/index.ts";
+import { type Api, responses, sessionParams } from "../http/api.ts";
 
 export function attemptRoutes(api: Api, sessions: Sessions): void {
   api.get(
