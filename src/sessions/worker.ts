@@ -12,7 +12,7 @@ import type { Upkeep } from "./upkeep/upkeep.ts";
 /** The queue says when a job is due, so this is only a last resort. */
 const POLL_MS = 60_000;
 /** With the embedded database, there is no other process that could have died. */
-const SWEEP_MS = { shared: 1_000, embedded: 5_000 };
+const SWEEP_MS = { shared: 2_000, embedded: 5_000 };
 const BUSY_RETRY_MS = 1_000;
 const RETENTION_MS = 3_600_000;
 
