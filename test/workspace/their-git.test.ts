@@ -191,3 +191,16 @@ test.each([
 
   expect((await agent.changes()).warnings).toHaveLength(warnings);
 });
+
+test("a diff since a branch that is ahead does not read as if that branch were empty", async () => {
+  const repo = await createRepo({ a: "one\n" });
+  await repo.git("switch", "-qc", "ahead");
+  await repo.write("a", "two\n");
+  await repo.git("commit", "-am", "Change a");
+  await repo.git("switch", "-q", "main");
+  const agent = await startAgent(repo);
+
+  expect((await agent.act({ kind: "diff", since: "ahead" })).output).toBe(
+    "No changes. Commits that ahead has and your copy lacks are not shown.",
+  );
+});

@@ -196,6 +196,7 @@ async function diff(store: Store, directory: Directory, { path, since }: ActionO
   const { base, tree, head } = directory.checkout;
   const from = since === undefined ? (base === tree ? (head ?? base) : base) : await partingOf(store, head, since);
   const { text, clipped } = await patchBetween(store, from, tree, await scopeOf(directory, path));
+  if (!text && since !== undefined) return `${NO_CHANGES} Commits that ${since} has and your copy lacks are not shown.`;
   const whose =
     text && since === undefined && base === tree
       ? "You have changed nothing. The user's own uncommitted changes:\n"
