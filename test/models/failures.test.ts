@@ -39,7 +39,20 @@ test.each<[string, Answer]>([
   expect(upstream.steps).toHaveLength(2);
 });
 
+test.each<[string, () => Answer, string]>([
+  ["a cut connection", () => ({ chunks: thenCut(say("Hel")) }), "other side closed"],
+  ["half an event", () => ({ chunks: [say("Hel"), '{"choi'] }), "its JSON is incomplete"],
+])("%s is reported as a reply that broke off, and not as a wrong address", async (_, answer, cause) => {
+  const { upstream, ask } = await startRig();
+  upstream.will(answer());
+
+  const { message } = await failureOf(ask({ attempts: 1 }));
+
+  expect(message).toBe(`Model big (provider lab) broke off its reply: ${cause}.`);
+});
+
 test.each<[string, Answer]>([
+  ["half an event after its finish reason", { chunks: [say("Hello"), finish("stop"), '{"usa'] }],
   ["[DONE] and no finish reason", stream(say("Hello"))],
   ["a finish reason and no [DONE]", { chunks: [say("Hello"), finish("stop")] }],
   ["[DONE] on a connection that stays open", thenSilence(say("Hello"), "[DONE]")],
@@ -115,6 +128,13 @@ test.each<[string, Answer, string, RegExp]>([
   ["a bad key", refuse(401, { message: `Bad key ${API_KEY}` }), "upstream_auth", /Bad key \[API key\]/],
   ["an unknown model", refuse(404, "No such model"), "upstream_error", /No such model.*base URL/],
   ["an error in plain text", { status: 400, body: "Not like that" }, "upstream_error", /: Not like that/],
+  [
+    "an error page",
+    { status: 400, body: "<html><style>p { color: red }</style><script>go()</script><p>Not like that</p></html>" },
+    "upstream_error",
+    /\(400\): Not like that\.$/,
+  ],
+  ["a redirect to nowhere", { status: 302, body: "" }, "upstream_error", /a redirect.*302.*base URL/],
   ["an error in detail", { status: 422, body: { detail: "Bad role" } }, "upstream_error", /: Bad role/],
   [
     "an error in a list",

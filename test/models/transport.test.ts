@@ -13,6 +13,15 @@ test("a redirect is followed with the request's body, and the key stays with its
   expect(moved.steps[0].headers.authorization).toBeUndefined();
 });
 
+test("a provider is asked not to compress its answer", async () => {
+  const { upstream, ask } = await startRig();
+  upstream.willSay("Hello");
+
+  await ask();
+
+  expect(upstream.steps[0].headers["accept-encoding"]).toBe("identity");
+});
+
 test("in a crowd of streams, every reply is whole", async () => {
   const { upstream, ask } = await startRig();
   const held = gate({ reasoning: "Let me see.", text: "All of it." });

@@ -16,6 +16,8 @@ const MIN_SECRET_LENGTH = 4;
 /** Of an error's body, for matching. Some providers send the whole request back in it. */
 const MAX_COMPLAINT_LENGTH = 4_000;
 const QUOTED_BACK = ["input", "body", "failed_generation", "type", "request_id"];
+/** What a reader of an error page does not see. */
+const MARKUP = /<(style|script)\b.*?(<\/\1>|$)|<[^<>]*>/gis;
 
 const NO_CREDIT = /insufficient[_ ](quota|balance|credits)|credit balance/i;
 /** Groq refuses a request when its own model has written a bad call. */
@@ -70,6 +72,10 @@ export function faultOf({ status: httpStatus, body, headers }: Refusal, secrets:
   const said = `${status ? ` (${status})` : ""}: ${quote(complaintIn(body) || "no reason given", secrets)}`;
   const details = status ? { upstream_status: status } : {};
 
+  if (status && status < 400) {
+    const message = `sent a redirect that Baton cannot follow${said} Check the base URL.`;
+    return new Fault("upstream_error", message, { details });
+  }
   const overflow = overflowIn(status, complaint);
   if (overflow) {
     const stated = { ...details, ...(overflow.window && { context_window: overflow.window }) };
@@ -134,7 +140,7 @@ function wordsOf(body: unknown): string {
 
 function complaintIn(body: unknown): string {
   if (body === undefined || body === null) return "";
-  if (typeof body === "string") return /^\s*<(!doctype|html)/i.test(body) ? body.replace(/<[^<>]*>/g, " ") : body;
+  if (typeof body === "string") return /^\s*<(!doctype|html)/i.test(body) ? body.replace(MARKUP, " ") : body;
   if (Array.isArray(body)) return body.map(complaintIn).join("; ");
   if (!isObject(body)) return String(body);
   const nested = isObject(body.error) ? body.error : undefined;

@@ -64,9 +64,11 @@ export class Provider {
     const hangUp = (): void => connection.abort(signal?.reason);
     signal?.addEventListener("abort", hangUp);
     const silence = new Silence(this.#timers, attempt.onSilence, (fault) => connection.abort(fault));
+    let body: Answer["body"] | undefined;
     let finished = false;
     try {
-      for await (const arrived of payloads(await this.#post(attempt, apiKey, connection))) {
+      body = await this.#post(attempt, apiKey, connection);
+      for await (const arrived of payloads(body)) {
         await breathe();
         connection.signal.throwIfAborted();
         for (const piece of piecesIn(arrived, reader, secrets)) {
@@ -82,7 +84,7 @@ export class Provider {
       signal?.throwIfAborted();
       // Only the usage follows a finish reason, so losing the connection there does not lose the reply.
       if (finished && !(error instanceof Fault)) return;
-      throw this.#explain(connection.signal.aborted ? connection.signal.reason : error, secrets);
+      throw this.#explain(connection.signal.aborted ? connection.signal.reason : error, secrets, body !== undefined);
     } finally {
       silence.end();
       signal?.removeEventListener("abort", hangUp);
@@ -126,13 +128,15 @@ export class Provider {
     return [...(apiKey ? [apiKey] : []), ...(this.#settings.secrets ?? []), ...inQuery];
   }
 
-  #explain(error: unknown, secrets: string[]): Fault {
+  #explain(error: unknown, secrets: string[], answered: boolean): Fault {
     if (error instanceof Fault) return error;
     const cause = quote(messageOf(rootCause(error)), secrets);
     const cure = /certificate/i.test(cause)
       ? TRUST
       : `Check that the server is running there.${this.#transport.advice}`;
-    const message = `has no working connection at ${this.#url.origin}: ${cause} ${cure}`;
+    const message = answered
+      ? `broke off its reply: ${cause}`
+      : `has no working connection at ${this.#url.origin}: ${cause} ${cure}`;
     return new Fault(/timed? ?out/i.test(cause) ? "upstream_timeout" : "upstream_error", message, { transient: true });
   }
 }
@@ -144,6 +148,8 @@ function* piecesIn(arrived: string[], reader: Reader, secrets: string[]): Genera
     if (excess) throw new Fault("upstream_error", `sent an event that ${excess}. Check the base URL.`);
     const event = parseJson(payload);
     if (!isObject(event)) {
+      // No Fault, so that it counts as a lost connection does.
+      if (payload.startsWith("{")) throw new Error("its JSON is incomplete");
       const message = `sent something other than a model's reply: ${quote(payload, secrets)} Check the base URL.`;
       throw new Fault("upstream_error", message, { transient: true });
     } else if (event.error || event.object === "error" || event.type === "error") yield { kind: "error", body: event };

@@ -7,6 +7,8 @@ const REDIRECTS = [301, 302, 307, 308];
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 /** All that a redirect takes to another host. The rest may hold a key. */
 const PUBLIC_HEADER = /^(accept|content-type|user-agent|anthropic-version|traceparent|x-baton-.*)$/;
+/** Nothing here decompresses an answer, and a request that names no encoding accepts them all. */
+const UNCOMPRESSED = ["accept-encoding", "identity"];
 
 /** A response whose body is yet to be read. */
 export interface Answer {
@@ -42,7 +44,11 @@ export class Transport {
     let url = new URL(String(address));
     let sent = [...new Headers(init.headers)];
     for (let redirects = 0; ; redirects++) {
-      const { statusCode: status, headers, body } = await request(url, { ...options, headers: sent.flat() });
+      const {
+        statusCode: status,
+        headers,
+        body,
+      } = await request(url, { ...options, headers: [...sent, UNCOMPRESSED].flat() });
       if (!REDIRECTS.includes(status) || !headers.location || redirects === MAX_REDIRECTS)
         return { status, headers, body };
       await body.dump();
