@@ -32,6 +32,8 @@ export interface Connection {
   client: BatonClient;
   workspace: WorkspaceView;
   warnings: string[];
+  /** The server is another process, which finishes a step even if this one ends. */
+  elsewhere: boolean;
   close(): Promise<void>;
 }
 
@@ -126,7 +128,7 @@ async function keyOf({ apiKey, dataDir }: Config): Promise<string | undefined> {
 }
 
 function elsewhere(client: BatonClient, workspace: WorkspaceView): Connection {
-  return { client, workspace, warnings: [], close: async () => {} };
+  return { client, workspace, warnings: [], elsewhere: true, close: async () => {} };
 }
 
 async function named(url: string, config: Config, flags: ConnectFlags): Promise<Connection> {
@@ -198,5 +200,5 @@ async function inProcess(given: Config, check: string | undefined): Promise<Conn
   const client = new BatonClient(await baton.listen(), apiKey);
   const workspace = (await client.workspaces()).find(({ name }) => name === DEFAULT_WORKSPACE);
   if (!workspace) throw new Error("the server has no default workspace");
-  return { client, workspace, warnings: baton.warnings, close: baton.close };
+  return { client, workspace, warnings: baton.warnings, elsewhere: false, close: baton.close };
 }

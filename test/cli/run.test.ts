@@ -222,7 +222,7 @@ test("--json prints its object after a wrong flag, a signal to stop, and a wait 
     { error_code: "invalid_request", message: expect.stringContaining("--aprove") },
     { message: expect.stringContaining("README.md is no PNG") },
     { message: expect.stringContaining("either --continue") },
-    { session_id: expect.any(String), message: expect.stringContaining("Stopped") },
+    { session_id: expect.any(String), message: expect.stringMatching(/^Stopped.*server finishes any step/) },
     { outcome: "needs_human", message: expect.stringContaining("the signal `go`"), session: { status: "waiting" } },
   ]);
 });

@@ -50,7 +50,10 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
   }
 
   const ending = await Promise.race([
-    untilStopped().then((): Ending => ({ outcome: "error", message: "Stopped. Nothing is lost." })),
+    untilStopped().then((): Ending => {
+      const meanwhile = started?.elsewhere ? " The server finishes any step that is under way." : "";
+      return { outcome: "error", message: `Stopped. Nothing is lost.${meanwhile}` };
+    }),
     new Promise<never>((_, reject) => process.once("uncaughtException", reject)),
     work(),
   ]).catch((error: unknown): Outcome => {
