@@ -40,6 +40,7 @@ test("installed from `npm pack`, it serves the story and runs the demo", { timeo
   const [tarball] = await readdir(folder);
   const bin = await install(join(folder, tarball));
 
+  expect(await readdir(join(bin, "../../baton/docs"))).toContain("tutorial.md");
   await serveTheStory(bin);
 
   const demo = await runBaton(["demo", "--once"], { cwd: folder, env: {}, bin });
