@@ -23,7 +23,8 @@ test("the demo tells the story, answers its own curl, and cleans up on SIGTERM",
   ]);
   expect(output).toMatch(/Attempt \d of 3 won.*\n.*\n.*It fails the new tests.*\n.*only because tests were changed/);
   expect(output).toContain("The check passes: node --test");
-  expect(output.match(/(?<=^[0-9a-f]{7,} ).*/gm)).toEqual(["[AI] Charge for every unit in the cart", "Add the cart"]);
+  const log = ["[AI] Charge for every unit in the cart", "Add the cart"];
+  expect(output.match(/(?<=^[0-9a-f]{7,} ).*/gm)).toEqual([...log, ...log]);
   expect(output).toContain("\n?? ideas.md\n");
 
   const [, url] = /curl -N (\S+)/.exec(output);

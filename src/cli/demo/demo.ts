@@ -44,6 +44,7 @@ export async function demo({ once = false, port = "0" }): Promise<void> {
         `$ git status --short    # your own draft is as you left it\n${await simpleGit(story).raw("status", "--short")}`,
       );
       await showRivals(origin, key, "rivals");
+      console.log(`\n$ git log --oneline\n${await simpleGit(paths.rivals).raw("log", "--oneline")}`);
       if (once) return;
 
       heading(`Your turn. The same bug waits in ${yours}; Ctrl-C stops the server and removes it.`);
