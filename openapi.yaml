@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: Baton
-  version: 0.1.0
+  version: 0.2.0
   description: A team of AI agents behind the OpenAI chat API.
 components:
   securitySchemes:
