@@ -51,6 +51,7 @@ test("a question needs a human, its answer is the next task, and no change is it
 
   const asked = JSON.parse((await run("Look", "--approve", "--json")).stdout);
   expect(asked).toMatchObject({ exit_code: 2, session: { pending: { prompt: "Which file?" } } });
+  expect(asked.message).toContain("waits for your answer");
 
   const answered = await run("--json", "--session", asked.session_id, "The README");
   expect([answered.exitCode, JSON.parse(answered.stdout).answer]).toEqual([3, "It is fine."]);

@@ -22,6 +22,14 @@ test("a provider is asked not to compress its answer", async () => {
   expect(upstream.steps[0].headers["accept-encoding"]).toBe("identity");
 });
 
+test("a provider that compresses all the same is told of by name, and is not asked again", async () => {
+  const { upstream, ask } = await startRig();
+  upstream.will({ status: 200, body: "\u001f\u008b", headers: { "content-encoding": "gzip" } });
+
+  await expect(ask()).rejects.toThrow("Model big (provider lab) compressed its reply");
+  expect(upstream.steps).toHaveLength(1);
+});
+
 test("in a crowd of streams, every reply is whole", async () => {
   const { upstream, ask } = await startRig();
   const held = gate({ reasoning: "Let me see.", text: "All of it." });

@@ -224,8 +224,11 @@ export class Run {
         ...answer,
         hosts: "hosts" in request ? request.hosts : undefined,
       });
-    const how = request.kind === "question" ? "your answer" : '"approve" or "reject"';
-    return { outcome: "needs_human", message: `The ${request.kind} request is open. Go on with ${how} as the task.` };
+    const message =
+      request.kind === "question"
+        ? "The agent waits for your answer. Go on with it as the task."
+        : `The ${request.kind} request is open. Go on with "approve" or "reject" as the task.`;
+    return { outcome: "needs_human", message };
   }
 
   async #settleReview(session: SessionView): Promise<SessionView | Ending> {

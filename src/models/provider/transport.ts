@@ -9,6 +9,7 @@ const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 const PUBLIC_HEADER = /^(accept|content-type|user-agent|anthropic-version|traceparent|x-baton-.*)$/;
 /** Nothing here decompresses an answer, and a request that names no encoding accepts them all. */
 const UNCOMPRESSED = ["accept-encoding", "identity"];
+const COMPRESSED = /\b(gzip|deflate|br|zstd)\b/i;
 
 /** A response whose body is yet to be read. */
 export interface Answer {
@@ -49,6 +50,7 @@ export class Transport {
         headers,
         body,
       } = await request(url, { ...options, headers: [...sent, UNCOMPRESSED].flat() });
+      if (status < 300) expectUncompressed(headers["content-encoding"]);
       if (!REDIRECTS.includes(status) || !headers.location || redirects === MAX_REDIRECTS)
         return { status, headers, body };
       await body.dump();
@@ -73,6 +75,12 @@ export class Transport {
       bodyTimeout: 0,
     });
   }
+}
+
+function expectUncompressed(encoding: string | string[] = ""): void {
+  if (!COMPRESSED.test(String(encoding))) return;
+  const message = "compressed its reply, though Baton asked it not to. Turn compression off there, or in its proxy.";
+  throw new Fault("upstream_error", message);
 }
 
 /** As with curl, the scheme may be left out. The value may hold a password, so an error does not quote it. */
