@@ -138,7 +138,7 @@ function wordsOf(body: unknown): string {
   return [...words, wordsOf(type)].join(" ");
 }
 
-function complaintIn(body: unknown): string {
+export function complaintIn(body: unknown): string {
   if (body === undefined || body === null) return "";
   if (typeof body === "string") return /^\s*<(!doctype|html)/i.test(body) ? body.replace(MARKUP, " ") : body;
   if (Array.isArray(body)) return body.map(complaintIn).join("; ");

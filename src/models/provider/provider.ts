@@ -2,7 +2,7 @@ import { messageOf } from "../../lib/failure.ts";
 import { isObject, parseForeignJson, parseJson } from "../../lib/json.ts";
 import { excessOf } from "../../lib/reading/json-gauge.ts";
 import { breathe } from "../../lib/timing/pace.ts";
-import { Fault, faultOf, quote } from "../faults/fault.ts";
+import { complaintIn, Fault, faultOf, quote } from "../faults/fault.ts";
 import type { GatewaySettings, ProviderSettings } from "../types.ts";
 import type { Piece, Reader, Wire } from "../wires/wire.ts";
 import { Key } from "./key.ts";
@@ -15,6 +15,7 @@ const SECRET_PARAMETER = /key|token|secret|sig|code/i;
 /** Users paste a whole endpoint's address where its base is asked for. */
 const WIRE_PATH = /\/(chat\/completions|responses|messages)\/?$/;
 const TRUST = "If you trust its issuer, name the issuer's certificate file in NODE_EXTRA_CA_CERTS.";
+const COMPRESSED = "compressed its reply, though Baton asked it not to. Turn compression off there, or in its proxy.";
 
 /** One request, and who hears of its reply. */
 export interface Attempt {
@@ -26,6 +27,13 @@ export interface Attempt {
   onPiece(piece: Piece): void;
   /** The words continue a sentence that begins with the model's name. */
   onSilence(words: string): void;
+}
+
+/** How far a request got, for explaining its failure. */
+interface Course {
+  isAnswered: boolean;
+  /** The last that was followed. */
+  redirect?: URL;
 }
 
 /** One server, on whichever wire. */
@@ -64,10 +72,10 @@ export class Provider {
     const hangUp = (): void => connection.abort(signal?.reason);
     signal?.addEventListener("abort", hangUp);
     const silence = new Silence(this.#timers, attempt.onSilence, (fault) => connection.abort(fault));
-    let body: Answer["body"] | undefined;
+    const course: Course = { isAnswered: false };
     let finished = false;
     try {
-      body = await this.#post(attempt, apiKey, connection);
+      const body = await this.#post(attempt, apiKey, connection, course);
       for await (const arrived of payloads(body)) {
         await breathe();
         connection.signal.throwIfAborted();
@@ -84,7 +92,8 @@ export class Provider {
       signal?.throwIfAborted();
       // Only the usage follows a finish reason, so losing the connection there does not lose the reply.
       if (finished && !(error instanceof Fault)) return;
-      throw this.#explain(connection.signal.aborted ? connection.signal.reason : error, secrets, body !== undefined);
+      const fault = this.#explain(connection.signal.aborted ? connection.signal.reason : error, secrets, course);
+      throw course.redirect ? afterRedirect(fault, course.redirect, secrets) : fault;
     } finally {
       silence.end();
       signal?.removeEventListener("abort", hangUp);
@@ -99,6 +108,7 @@ export class Provider {
     { wire, body, headers }: Attempt,
     apiKey: string | undefined,
     connection: AbortController,
+    course: Course,
   ): Promise<Answer["body"]> {
     const { origin, pathname, searchParams } = this.#url;
     let answer: Answer | undefined;
@@ -110,9 +120,13 @@ export class Provider {
       signal: connection.signal,
       fetch: async (url, init) => {
         try {
-          answer = await this.#transport.send(url, init);
-          if (answer.status < 300) return new Response();
-          throw faultOf({ ...answer, body: await errorIn(answer.body) }, this.#secrets(apiKey));
+          answer = await this.#transport.send(url, init ?? {}, (to) => {
+            course.redirect = to;
+          });
+          if (answer.status >= 300) throw faultOf({ ...answer, body: await errorIn(answer) }, this.#secrets(apiKey));
+          if (answer.isCompressed) throw new Fault("upstream_error", COMPRESSED);
+          course.isAnswered = true;
+          return new Response();
         } catch (error) {
           connection.abort(error);
           throw error;
@@ -128,15 +142,15 @@ export class Provider {
     return [...(apiKey ? [apiKey] : []), ...(this.#settings.secrets ?? []), ...inQuery];
   }
 
-  #explain(error: unknown, secrets: string[], answered: boolean): Fault {
+  #explain(error: unknown, secrets: string[], { isAnswered, redirect }: Course): Fault {
     if (error instanceof Fault) return error;
     const cause = quote(messageOf(rootCause(error)), secrets);
     const cure = /certificate/i.test(cause)
       ? TRUST
       : `Check that the server is running there.${this.#transport.advice}`;
-    const message = answered
+    const message = isAnswered
       ? `broke off its reply: ${cause}`
-      : `has no working connection at ${this.#url.origin}: ${cause} ${cure}`;
+      : `has no working connection at ${(redirect ?? this.#url).origin}: ${cause} ${cure}`;
     return new Fault(/timed? ?out/i.test(cause) ? "upstream_timeout" : "upstream_error", message, { transient: true });
   }
 }
@@ -150,14 +164,20 @@ function* piecesIn(arrived: string[], reader: Reader, secrets: string[]): Genera
     if (!isObject(event)) {
       // No Fault, so that it counts as a lost connection does.
       if (payload.startsWith("{")) throw new Error("its JSON is incomplete");
-      const message = `sent something other than a model's reply: ${quote(payload, secrets)} Check the base URL.`;
+      const message = `sent something other than a model's reply: ${quote(complaintIn(payload), secrets)} Check the base URL.`;
       throw new Fault("upstream_error", message, { transient: true });
     } else if (event.error || event.object === "error" || event.type === "error") yield { kind: "error", body: event };
     else yield* reader.read(event);
   }
 }
 
-async function errorIn(body: Answer["body"]): Promise<unknown> {
+/** The address is named without its query, which may hold a token. */
+function afterRedirect({ code, message, traits }: Fault, { origin, pathname }: URL, secrets: string[]): Fault {
+  return new Fault(code, `${message} The request was redirected to ${quote(origin + pathname, secrets)}`, traits);
+}
+
+async function errorIn({ body, isCompressed }: Answer): Promise<unknown> {
+  if (isCompressed) return `it ${COMPRESSED}`;
   for await (const [text = ""] of payloads(body)) return parseForeignJson(text) ?? text;
   return undefined;
 }

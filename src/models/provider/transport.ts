@@ -16,6 +16,7 @@ export interface Answer {
   status: number;
   headers: Dispatcher.ResponseData["headers"];
   body: AsyncIterable<Uint8Array>;
+  isCompressed: boolean;
 }
 
 /**
@@ -39,7 +40,7 @@ export class Transport {
     return isSet ? ` Check the proxy and its password in ${variable} too, or add the host to NO_PROXY.` : "";
   }
 
-  async send(address: string | URL | Request, init: RequestInit = {}): Promise<Answer> {
+  async send(address: string | URL | Request, init: RequestInit, onRedirect: (to: URL) => void): Promise<Answer> {
     this.#dispatcher ??= this.#connect();
     const options = { method: init.method, body: String(init.body), signal: init.signal, dispatcher: this.#dispatcher };
     let url = new URL(String(address));
@@ -50,12 +51,12 @@ export class Transport {
         headers,
         body,
       } = await request(url, { ...options, headers: [...sent, UNCOMPRESSED].flat() });
-      if (status < 300) expectUncompressed(headers["content-encoding"]);
       if (!REDIRECTS.includes(status) || !headers.location || redirects === MAX_REDIRECTS)
-        return { status, headers, body };
+        return { status, headers, body, isCompressed: COMPRESSED.test(String(headers["content-encoding"])) };
       await body.dump();
       const next = new URL(String(headers.location), url);
       if (next.origin !== url.origin) sent = sent.filter(([name]) => PUBLIC_HEADER.test(name));
+      onRedirect(next);
       url = next;
     }
   }
@@ -75,12 +76,6 @@ export class Transport {
       bodyTimeout: 0,
     });
   }
-}
-
-function expectUncompressed(encoding: string | string[] = ""): void {
-  if (!COMPRESSED.test(String(encoding))) return;
-  const message = "compressed its reply, though Baton asked it not to. Turn compression off there, or in its proxy.";
-  throw new Fault("upstream_error", message);
 }
 
 /** As with curl, the scheme may be left out. The value may hold a password, so an error does not quote it. */
