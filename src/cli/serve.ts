@@ -5,7 +5,7 @@ import { messageOf } from "../lib/failure.ts";
 import { VERSION } from "../lib/runtime/package.ts";
 import { describe, noSandbox, withWarnings } from "./banner.ts";
 import { curlFor, shellQuoted } from "./curl.ts";
-import { untilStopped } from "./signals.ts";
+import { announceDraining, untilStopped } from "./signals.ts";
 import { trustedConfig } from "./trust.ts";
 
 export async function serve(flags: Flags): Promise<void> {
@@ -16,6 +16,7 @@ export async function serve(flags: Flags): Promise<void> {
     const stopped = untilStopped();
     console.log(await banner(baton, config, origin));
     await stopped;
+    announceDraining(baton, config);
   } finally {
     await baton.close();
   }

@@ -2,7 +2,7 @@ import { buildProbes } from "../../routes/server.ts";
 import { openBaton } from "../app.ts";
 import type { Flags } from "../config/config.ts";
 import { Failure, messageOf } from "../lib/failure.ts";
-import { untilStopped } from "./signals.ts";
+import { announceDraining, untilStopped } from "./signals.ts";
 import { trustedConfig } from "./trust.ts";
 
 const USUAL_PORT = 8422;
@@ -27,6 +27,7 @@ export async function worker({ port, ...flags }: Flags): Promise<void> {
     console.log(`Baton worker is running, for up to ${config.workers} sessions at once. Probes: ${origin}/readyz`);
     for (const warning of baton.warnings) console.log(`! ${warning}`);
     await stopped;
+    announceDraining(baton, config);
   } finally {
     await baton.close();
     await probes.close();

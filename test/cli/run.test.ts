@@ -51,7 +51,9 @@ test("a question needs a human, its answer is the next task, and no change is it
 
   const asked = JSON.parse((await run("Look", "--approve", "--json")).stdout);
   expect(asked).toMatchObject({ exit_code: 2, session: { pending: { prompt: "Which file?" } } });
-  expect(asked.message).toContain("waits for your answer");
+  expect((await run("--session", asked.session_id)).stdout).toMatch(
+    /for your answer\.\n.*--session \S+ "Your answer"$/,
+  );
 
   const answered = await run("--json", "--session", asked.session_id, "The README");
   expect([answered.exitCode, JSON.parse(answered.stdout).answer]).toEqual([3, "It is fine."]);
@@ -75,6 +77,20 @@ test("a permission is given with the task `approve`, a failing check says why, a
   expect(elsewhere.stderr).toContain("belongs to");
   expect(exitCode).toBe(4);
   expect(stdout).toMatch(/42 are wrong[\s\S]*The check FAILS[\s\S]*--session \S+ --branch 'work'$/);
+});
+
+test("--approve after a new commit asks for a new check, and names no field of the API", async () => {
+  const { run, upstream, repo } = await withServer({ config: { workspaces: { default: { check: "true" } } } });
+  upstream.willCall("file_editor", create("a")).willSay("Done.");
+  await run("Add a");
+  await repo.write("b", "b");
+  await repo.git("add", "b");
+  await repo.git("commit", "--message", "Add b");
+
+  const { stdout, exitCode } = await run("--continue", "--approve");
+
+  expect(exitCode).toBe(2);
+  expect(stdout).toContain("Send the session a message to have it checked again.\n");
 });
 
 test("--push says where it commits, stays in the way on, and claims no commit for a task that made none", async () => {

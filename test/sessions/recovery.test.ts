@@ -52,7 +52,7 @@ test("SIGTERM lets the step under way finish, and starts no other", async () => 
   held.open();
 
   expect(await running).toMatchObject({ status: "ready", step: 1 });
-  expect((await stopped).exitCode).toBe(0);
+  expect(await stopped).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("have 25 s to finish") });
 });
 
 test("a holder whose lease was taken writes nothing more", async () => {

@@ -45,7 +45,7 @@ export async function connectToLatest(
     if (isNewer) best = { ...connection, session };
   }
   if (best) return isLocked ? { ...best, warnings: [...best.warnings, LOCKED] } : best;
-  const why = isLocked ? LOCKED : "None was started from a terminal in this repository.";
+  const why = isLocked ? LOCKED : "Look for one with `baton sessions`, and name it with --session.";
   throw new Failure("session_not_found", `Found no session to continue. ${why}`);
 }
 

@@ -104,7 +104,8 @@ function closingWords({ outcome, message }: Ending, flags: RunFlags, run?: Run):
   // A card runs once in a session.
   if (isDone && run.session && isCard(run.session.model)) lines.push(painted("dim", spentBy(run.session).trim()));
   else if (run?.sessionId) {
-    const task = isDone ? ' "The next task"' : "";
+    const isAsking = outcome === "needs_human" && run.session?.pending?.kind === "question";
+    const task = isDone ? ' "The next task"' : isAsking ? ' "Your answer"' : "";
     const command = wayOn(
       "baton run",
       run.sessionId,

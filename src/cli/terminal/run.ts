@@ -226,7 +226,7 @@ export class Run {
       });
     const message =
       request.kind === "question"
-        ? "The agent waits for your answer. Go on with it as the task."
+        ? "The agent waits for your answer."
         : `The ${request.kind} request is open. Go on with "approve" or "reject" as the task.`;
     return { outcome: "needs_human", message };
   }
@@ -308,7 +308,9 @@ export class Run {
       [this.landed, this.#isPartial] = [landed, selection !== undefined];
       return session;
     } catch (error) {
-      if (isFailure(error, "not_verified", "no_check")) return { outcome: "needs_human", message: error.message };
+      // The command line has no flag that would drop it.
+      if (isFailure(error, "not_verified", "no_check"))
+        return { outcome: "needs_human", message: error.message.replace(/,? or drop `require_verified`/, "") };
       if (isFailure(error, "no_evidence"))
         return { outcome: "check_failed", message: error.message.replace("`require_evidence`", "--require-evidence") };
       throw error;
