@@ -80,9 +80,10 @@ test("a permission is given with the task `approve`, a failing check says why, a
 });
 
 test("--approve after a new commit asks for a new check, and names no field of the API", async () => {
-  const { run, upstream, repo } = await withServer({ config: { workspaces: { default: { check: "true" } } } });
+  const { env, upstream, repo } = await surroundings();
+  const run = (...args) => runBaton(["run", ...args], { cwd: repo.path, env });
   upstream.willCall("file_editor", create("a")).willSay("Done.");
-  await run("Add a");
+  await run("Add a", "--check", "true");
   await repo.write("b", "b");
   await repo.git("add", "b");
   await repo.git("commit", "--message", "Add b");
@@ -90,7 +91,7 @@ test("--approve after a new commit asks for a new check, and names no field of t
   const { stdout, exitCode } = await run("--continue", "--approve");
 
   expect(exitCode).toBe(2);
-  expect(stdout).toContain("Send the session a message to have it checked again.\n");
+  expect(stdout).toContain("Send the session a message to have it checked again, and give --check with it.\n");
 });
 
 test("--push says where it commits, stays in the way on, and claims no commit for a task that made none", async () => {

@@ -308,9 +308,11 @@ export class Run {
       [this.landed, this.#isPartial] = [landed, selection !== undefined];
       return session;
     } catch (error) {
-      // The command line has no flag that would drop it.
-      if (isFailure(error, "not_verified", "no_check"))
-        return { outcome: "needs_human", message: error.message.replace(/,? or drop `require_verified`/, "") };
+      if (isFailure(error, "not_verified", "no_check")) {
+        // No flag drops that demand, and a run knows only the check that it was given.
+        const cure = this.#terms.workspace.check ? "" : ", and give --check with it";
+        return { outcome: "needs_human", message: error.message.replace(/,? or drop `require_verified`/, cure) };
+      }
       if (isFailure(error, "no_evidence"))
         return { outcome: "check_failed", message: error.message.replace("`require_evidence`", "--require-evidence") };
       throw error;
